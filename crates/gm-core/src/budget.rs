@@ -22,6 +22,15 @@ pub enum Stop {
     },
 }
 
+/// Why a budget allows no more work: what [`Stop::Interrupted`] leaves open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    /// The deadline passed.
+    Deadline,
+    /// A [`Cancel`] was switched.
+    Cancelled,
+}
+
 fn show(bytes: f64) -> String {
     if bytes < 1e18 {
         ByteSize(bytes as u64).to_string()
@@ -88,11 +97,16 @@ impl Budget {
     /// Fails once the work must stop. Loops call it at least every few milliseconds.
     #[inline]
     pub fn check(&self) -> Result<(), Stop> {
-        let late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if late || self.cancels.iter().any(Cancel::is_cancelled) {
-            return Err(Stop::Interrupted);
+        self.interruption().map_or(Ok(()), |_| Err(Stop::Interrupted))
+    }
+
+    /// Why [`check`](Self::check) fails, if it does. A deadline that has passed comes first.
+    #[inline]
+    pub fn interruption(&self) -> Option<Interruption> {
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Some(Interruption::Deadline);
         }
-        Ok(())
+        self.cancels.iter().any(Cancel::is_cancelled).then_some(Interruption::Cancelled)
     }
 
     /// The bytes that are not reserved.
@@ -131,5 +145,23 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.pool.fetch_add(self.bytes, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_budget_says_why_it_is_stopped() {
+        let cancel = Cancel::default();
+        let budget = Budget::unlimited().cancelled_by(&cancel);
+        let late = budget.until(Instant::now());
+        assert_eq!((budget.interruption(), budget.check()), (None, Ok(())));
+        assert_eq!(late.interruption(), Some(Interruption::Deadline));
+        cancel.cancel();
+        assert_eq!(budget.interruption(), Some(Interruption::Cancelled));
+        assert_eq!(late.interruption(), Some(Interruption::Deadline));
+        assert_eq!([budget.check(), late.check()], [Err(Stop::Interrupted); 2]);
     }
 }

@@ -35,7 +35,7 @@ pub mod testing;
 pub use bayes::{
     BuildError, Conditional, MAX_NETWORK_ENTRIES, NetworkBuilder, NotBayesian, conditional_tables,
 };
-pub use budget::{Budget, Cancel, Reservation, Stop};
+pub use budget::{Budget, Cancel, Interruption, Reservation, Stop};
 pub use factor::{Arena, Factor, Odometer, State, Var, table_entries};
 pub use incidence::Incidence;
 pub use model::{MAX_LN_MAGNITUDE, MAX_STATES, Model, ModelError};
