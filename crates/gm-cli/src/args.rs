@@ -2,7 +2,9 @@
 
 use clap::{ArgAction, Parser, Subcommand};
 
-use crate::commands::{bound, competition, completions, convert, evaluate, generate, info, solve};
+use crate::commands::{
+    bound, competition, completions, convert, evaluate, generate, info, solve_args,
+};
 
 /// Exact and anytime marginal MAP for Bayesian and Markov networks.
 #[derive(Parser)]
@@ -20,7 +22,7 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Find the most probable joint state of the query variables, and prove it
-    Solve(solve::Args),
+    Solve(solve_args::Args),
     /// Compute an upper bound on the optimum, without search
     Bound(bound::Args),
     /// Show a question's size, its widths and the memory that each i-bound needs
@@ -36,16 +38,4 @@ pub enum Command {
     Competition(competition::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
-}
-
-/// A count of at least 1.
-pub fn positive(text: &str) -> Result<usize, String> {
-    let count = text.parse().ok().filter(|&count| count > 0);
-    count.ok_or_else(|| "expected a whole number of at least 1".into())
-}
-
-/// A share of at least 0 and below 1.
-pub fn share(text: &str) -> Result<f64, String> {
-    let share = text.parse().ok().filter(|share| (0.0..1.0).contains(share));
-    share.ok_or_else(|| "expected a number of at least 0 and below 1".into())
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use gm_core::{Network, Query, Var};
 use gm_solve::{Order, Task};
 
-use crate::args::positive;
 use crate::failure::{Failure, Outcome};
+use crate::values::positive;
 
 #[derive(clap::Args, Default)]
 pub struct Question {

@@ -7,9 +7,9 @@ use bytesize::ByteSize;
 use gm_core::{Names, Network};
 use gm_solve::{DEFAULT_TOLERANCE, Effort, Options};
 
-use crate::args::positive;
 use crate::failure::{Failure, Outcome};
 use crate::inputs::Inputs;
+use crate::values::{duration, positive};
 
 /// The program's code, its buffers and the allocator's slack.
 const PROCESS_BYTES: u64 = 6 << 20;
@@ -97,13 +97,6 @@ fn effort(network: &Network) -> Effort {
 fn name_bytes(names: &Names) -> u64 {
     let of_variable = |var| names.states(var).chain([names.name(var)]).map(|name| name.len() + 128);
     (0..names.count()).flat_map(of_variable).sum::<usize>() as u64
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
-        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
-    }
 }
 
 fn threads(text: &str) -> Result<usize, String> {

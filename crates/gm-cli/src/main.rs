@@ -8,13 +8,14 @@ mod limits;
 mod live;
 mod print;
 mod result_file;
+mod values;
 mod watchdog;
 
 use std::io::stderr;
 use std::time::Instant;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tracing::Level;
 
 fn main() {
@@ -34,6 +35,6 @@ fn main() {
         Command::Generate(command) => commands::generate::run(command),
         Command::Convert(args) => commands::convert::run(&args),
         Command::Competition(args) => commands::competition::run(args, started),
-        Command::Completions(args) => commands::completions::run(&args),
+        Command::Completions(args) => commands::completions::run(&args, Cli::command()),
     })
 }

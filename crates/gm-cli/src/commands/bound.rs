@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use gm_solve::{Bound, BoundMethod, Error, Options};
 use serde_json::json;
 
-use super::Strength;
+use super::strength::Strength;
 use crate::failure::{self, Outcome};
 use crate::inputs::{Inputs, Question};
 use crate::limits::Limits;

@@ -8,7 +8,7 @@ use gm_core::Query;
 use gm_io::Case;
 use gm_solve::{Answer, Options};
 
-use super::solve::Args;
+use super::solve_args::Args;
 use crate::failure::{self, Failure, Outcome};
 use crate::print::table::{Row, Table};
 use crate::watchdog;

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use gm_solve::{Effort, Task};
 
-use super::solve;
+use super::{solve, solve_args};
 use crate::failure::Outcome;
 use crate::inputs::Question;
-use crate::limits::{Limits, duration};
+use crate::limits::Limits;
+use crate::values::duration;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,12 +44,12 @@ pub fn run(args: Args, started: Instant) -> Outcome {
     let file = |path: Option<OsString>| path.filter(|path| !path.is_empty()).map(Into::into);
     let (evidence, query) = (file(evidence), file(query).filter(|_| task == Task::Mmap));
     let memory = memory_kb.map(|kilobytes| ByteSize(kilobytes.saturating_mul(1000)));
-    let args = solve::Args {
+    let args = solve_args::Args {
         question: Question { model, evidence, query, task, ..Question::default() },
         limits: Limits { time_limit, memory, threads: Some(1), ..Limits::default() },
         probability: Some(Effort::Skip),
         output: Some(result),
-        ..solve::Args::default()
+        ..solve_args::Args::default()
     };
     solve::run(args, started)
 }

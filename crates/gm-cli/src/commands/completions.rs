@@ -2,10 +2,8 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::args::Cli;
 use crate::failure::Outcome;
 use crate::print;
 
@@ -15,9 +13,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args, mut program: clap::Command) -> Outcome {
     // The generator panics if a write fails, as it does on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "gm-mmap", &mut script);
+    clap_complete::generate(args.shell, &mut program, "gm-mmap", &mut script);
     print::to_stdout(|out| out.write_all(&script))
 }

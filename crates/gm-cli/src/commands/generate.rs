@@ -39,7 +39,7 @@ pub struct QueryArgs {
     #[arg(long, value_name = "FILE")]
     evidence: Option<PathBuf>,
     /// Which sample of a UAI evidence file to use, counted from 1
-    #[arg(long, value_name = "N", value_parser = crate::args::positive)]
+    #[arg(long, value_name = "N", value_parser = crate::values::positive)]
     sample: Option<usize>,
     /// An observed variable; repeatable
     #[arg(long, value_name = "NAME=STATE")]
