@@ -22,13 +22,11 @@
 
 mod algorithm;
 mod answer;
-pub mod anytime;
 pub mod auto;
 mod bound;
 mod call;
 mod cases;
 mod error;
-pub mod generate;
 mod info;
 mod join_tree;
 mod lanes;
@@ -46,7 +44,9 @@ pub use bound::{Bound, BoundMethod, bound};
 pub use cases::for_each_case;
 pub use error::Error;
 pub use gm_core::{Cancel, Model, Network, NetworkBuilder, Query};
+pub use gm_generate as generate;
 pub use gm_graph::Order;
+pub use gm_local as anytime;
 pub use gm_variational::{Convergence, Report as ConvergenceReport};
 pub use info::{IboundCost, Info, Width, info};
 pub use machine::default_memory;

@@ -1,10 +1,8 @@
 //! The paper's two ways of choosing MAP variables.
 
-use gm_core::{Budget, Network, Query, Var, seeded};
+use gm_core::{Budget, NameError, Network, Query, Var, seeded};
 use gm_graph::{PrimalGraph, PseudoTree, hypergraph_order};
 use rand::seq::SliceRandom;
-
-use crate::Error;
 
 /// Where the MAP variables lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,14 +28,15 @@ pub struct QueryRecipe {
 
 impl QueryRecipe {
     /// The MAP variables, in increasing order. None is observed in `evidence` or has one state.
-    pub fn draw(&self, network: &Network, evidence: &Query) -> Result<Vec<Var>, Error> {
+    pub fn draw(&self, network: &Network, evidence: &Query) -> Result<Vec<Var>, NameError> {
         let model = &network.problem(evidence)?.model;
         let rng = &mut seeded(self.seed);
         let mut vars: Vec<Var> = network.variables().collect();
         vars.retain(|&var| model.domains()[var] > 1);
         vars.shuffle(rng);
         if self.difficulty == Difficulty::Easy {
-            let order = hypergraph_order(model, rng, &Budget::unlimited())?;
+            let order =
+                hypergraph_order(model, rng, &Budget::unlimited()).expect("no limit to stop at");
             let depths = PseudoTree::new(&PrimalGraph::new(model), &order).depths();
             vars.sort_by_key(|&var| depths[var]);
         }

@@ -2,8 +2,8 @@
 
 use gm_core::testing::{random_model, random_query};
 use gm_core::{Budget, Network, Problem, Query, seeded};
+use gm_generate::{Difficulty, Family, QueryRecipe};
 use gm_graph::{Constraint, min_fill};
-use gm_solve::generate::{Difficulty, Family, QueryRecipe};
 
 const FAMILIES: [Family; 3] = [Family::Promedas, Family::Protein, Family::Segbin];
 

@@ -3,8 +3,8 @@
 //! One seed gives one instance.
 //!
 //! ```
-//! use gm_solve::generate::{Difficulty, Family, QueryRecipe};
-//! use gm_solve::{Network, Query};
+//! use gm_core::{Network, Query};
+//! use gm_generate::{Difficulty, Family, QueryRecipe};
 //!
 //! let network = Network::from(Family::Segbin.model(200, 7));
 //! let recipe = QueryRecipe { difficulty: Difficulty::Easy, fraction: 0.3, seed: 7 };

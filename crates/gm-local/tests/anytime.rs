@@ -6,7 +6,7 @@ use gm_core::testing::{assert_sound, at_most, close, optimum, random_problem, va
 use gm_core::{
     Budget, Cancel, Incumbent, Interval, LN_ZERO, Model, Problem, Progress, Rng, State, seeded,
 };
-use gm_solve::anytime::{Improver, first_assignment};
+use gm_local::{Improver, first_assignment};
 use rand::RngExt;
 
 /// Keeps every report, where an incumbent would drop the worse ones.
