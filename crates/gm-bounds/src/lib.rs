@@ -34,4 +34,6 @@ pub use cluster::{
 };
 pub use exact::eliminate_exactly;
 pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme};
-pub use partition::{Group, Limit, partition};
+pub use partition::Limit;
+#[doc(hidden)]
+pub use partition::{Group, partition};

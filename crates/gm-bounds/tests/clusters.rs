@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 
 fn random_case(rng: &mut Rng) -> (Problem, Order, Limit) {
     let problem = random_problem(rng);
-    let mut vars: Vec<Var> = (0..problem.is_map.len()).collect();
+    let mut vars: Vec<Var> = (0..problem.variable_count()).collect();
     vars.shuffle(rng);
     let limits = [Limit::None, Limit::Variables(rng.random_range(1..5)), Limit::Entries(12.0)];
     (problem, Order::new(vars).unwrap(), limits[rng.random_range(0..3)])
@@ -29,11 +29,11 @@ fn full_propagation_bounds_every_value() {
         let (problem, order, limit) = random_case(rng);
         let values = all_values(&problem);
         let mut states = values[rng.random_range(0..values.len())].0.clone();
-        let is_fixed: Vec<bool> = problem.is_map.iter().map(|&m| m && rng.random()).collect();
+        let is_fixed: Vec<bool> = problem.is_map().iter().map(|&m| m && rng.random()).collect();
         let (fixed, mut open): (Vec<_>, Vec<_>) =
             problem.map_variables().partition(|&v| is_fixed[v]);
         open.retain(|&var| problem.domains()[var] > 1);
-        let tree = JoinTree::new(&problem.model, &order, &budget).unwrap();
+        let tree = JoinTree::new(problem.model(), &order, &budget).unwrap();
         let plan = FullPlan::new(&problem, &tree, limit, &is_fixed, &budget).unwrap();
         let found = plan.run(&states, &budget).unwrap();
         assert!(found.is_exact || limit != Limit::None);
@@ -53,7 +53,7 @@ fn full_propagation_bounds_every_value() {
 fn a_constrained_order_makes_the_join_tree_exact() {
     for seed in 0..300 {
         let (problem, order, _) = random_case(&mut seeded(seed));
-        let order = order.constrained(&problem.is_map);
+        let order = order.constrained(problem.is_map());
         let bound = cluster_bound(&problem, &order, Limit::None, &Budget::unlimited()).unwrap();
         assert!(close(bound, optimum(&problem)), "seed {seed}");
     }
@@ -66,11 +66,11 @@ fn incremental_bounds_stay_valid_after_backtracking() {
         let rng = &mut seeded(seed);
         let (problem, order, limit) = random_case(rng);
         let values = all_values(&problem);
-        let tree = JoinTree::new(&problem.model, &order, &budget).unwrap();
+        let tree = JoinTree::new(problem.model(), &order, &budget).unwrap();
         let plan = IncrementalPlan::new(&problem, &tree, limit, &budget).unwrap();
         let mut bounds = IncrementalBounds::new(plan, &budget).unwrap();
         let vars = bounds.vars().to_vec();
-        let (mut states, mut depth) = (vec![0; problem.is_map.len()], 0);
+        let (mut states, mut depth) = (vec![0; problem.variable_count()], 0);
         for _ in 0..3 * vars.len() {
             let mut found = Vec::new();
             bounds.expand(depth, &mut states, &mut found, &budget).unwrap();
@@ -91,12 +91,12 @@ fn incremental_bounds_stay_valid_after_backtracking() {
 fn marginals_are_exact() {
     for seed in 0..300 {
         let (problem, order, _) = random_case(&mut seeded(seed));
-        let found = marginals(&problem.model, &order, &Budget::unlimited()).unwrap();
-        let count = problem.is_map.len();
-        let mut single = Problem { model: problem.model, is_map: vec![false; count] };
-        assert!(close(found.total, optimum(&single)), "seed {seed}");
+        let found = marginals(problem.model(), &order, &Budget::unlimited()).unwrap();
+        let count = problem.variable_count();
+        let sum = Problem::sum(problem.into_model());
+        assert!(close(found.total, optimum(&sum)), "seed {seed}");
         let var = seed as usize % count;
-        single.is_map[var] = true;
+        let single = Problem::from_model(sum.into_model(), |other| other == var);
         let expected = all_values(&single);
         assert_eq!(found.values[var].len(), expected.len());
         assert!(found.values[var].iter().zip(expected).all(|(&a, b)| close(a, b.1)), "seed {seed}");
@@ -111,7 +111,7 @@ fn mini_clusters_share_one_order() {
         model.add_factor(&[last, 0, 1], &[1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0]).unwrap();
     }
     model.add_factor(&[2, 3], &[1.0; 4]).unwrap();
-    let problem = Problem { model, is_map: vec![false, false, true, true] };
+    let problem = Problem::from_model(model, |var| var >= 2);
     let order = Order::new(vec![0, 1, 2, 3]).unwrap();
     let bound = cluster_bound(&problem, &order, Limit::Variables(3), &Budget::unlimited());
     assert!(at_most(2f64.ln(), bound.unwrap()));
@@ -123,7 +123,7 @@ fn a_wide_tree_is_refused_before_it_is_allocated() {
     for (a, b) in (0..80).flat_map(|a| (0..a).map(move |b| (a, b))) {
         model.add_factor(&[a, b], &[1.0; 4]).unwrap();
     }
-    let problem = Problem { model, is_map: (0..80).map(|var| var % 3 == 0).collect() };
+    let problem = Problem::from_model(model, |var| var % 3 == 0);
     let order = Order::new((0..80).collect()).unwrap();
     let bound = |limit| cluster_bound(&problem, &order, limit, &Budget::new(1 << 28));
     assert!(matches!(bound(Limit::None), Err(Stop::Memory { needed, .. }) if needed > 1e18));

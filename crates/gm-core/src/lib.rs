@@ -27,6 +27,7 @@ mod names;
 mod network;
 mod problem;
 mod progress;
+#[doc(hidden)]
 pub mod simd;
 mod table;
 #[cfg(feature = "testing")]

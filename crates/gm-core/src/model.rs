@@ -83,11 +83,13 @@ impl Model {
     }
 
     /// Adds a factor that a solver derived from a valid model, without checking it again.
+    #[doc(hidden)]
     pub fn push(&mut self, factor: Factor<'_>) {
         self.push_with(factor.scope, |tables| tables.extend_from_slice(factor.table));
     }
 
     /// Like [`push`](Self::push), where `append` writes the table straight into the arena.
+    #[doc(hidden)]
     pub fn push_with(&mut self, scope: &[Var], append: impl FnOnce(&mut Vec<f64>)) {
         let Ok(()) = self.try_push_with(scope, |tables| {
             append(tables);
@@ -96,6 +98,7 @@ impl Model {
     }
 
     /// Like [`push_with`](Self::push_with). If `append` fails, the model stays as it was.
+    #[doc(hidden)]
     pub fn try_push_with<E>(
         &mut self,
         scope: &[Var],

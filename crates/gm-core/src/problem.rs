@@ -35,10 +35,8 @@ pub enum QueryError {
 /// variable, in which only the entries of MAP variables have a meaning.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
-    /// The model, with all evidence absorbed.
-    pub model: Model,
-    /// For each variable, whether it is maximised rather than summed.
-    pub is_map: Vec<bool>,
+    model: Model,
+    is_map: Vec<bool>,
 }
 
 impl Problem {
@@ -80,6 +78,44 @@ impl Problem {
             soft.clamp(|var| observed[var]).factors().for_each(|factor| clamped.push(factor));
         }
         Ok(Self { model: clamped, is_map })
+    }
+
+    /// The problem of maximising the variables of `model` for which `is_map` holds.
+    ///
+    /// Variables with one state are taken out of the scopes. Factors keep their positions.
+    pub fn from_model(model: Model, is_map: impl FnMut(Var) -> bool) -> Self {
+        let is_map = (0..model.variable_count()).map(is_map).collect();
+        let has_one_state = |&var: &Var| model.domains()[var] == 1;
+        let needs_clamping = model.factors().any(|factor| factor.scope.iter().any(has_one_state));
+        Self { model: if needs_clamping { model.clamp(|_| None) } else { model }, is_map }
+    }
+
+    /// The problem of summing over all variables of `model`.
+    pub fn sum(model: Model) -> Self {
+        Self::from_model(model, |_| false)
+    }
+
+    /// The model, with all evidence absorbed.
+    #[inline]
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Gives the model back.
+    pub fn into_model(self) -> Model {
+        self.model
+    }
+
+    /// For each variable, whether it is maximised rather than summed.
+    #[inline]
+    pub fn is_map(&self) -> &[bool] {
+        &self.is_map
+    }
+
+    /// The number of variables.
+    #[inline]
+    pub fn variable_count(&self) -> usize {
+        self.is_map.len()
     }
 
     /// The number of states of every variable.

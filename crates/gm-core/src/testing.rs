@@ -68,13 +68,13 @@ pub fn random_problem(rng: &mut Rng) -> Problem {
 
 /// The log value of `assignment`, by enumerating the sum variables.
 pub fn value_of(problem: &Problem, assignment: &[State]) -> f64 {
-    let summed: Vec<Var> = (0..assignment.len()).filter(|&var| !problem.is_map[var]).collect();
+    let summed: Vec<Var> = (0..assignment.len()).filter(|&var| !problem.is_map()[var]).collect();
     let mut states = assignment.to_vec();
     summed.iter().for_each(|&var| states[var] = 0);
     let odometer = Odometer { domains: problem.domains(), scope: &summed };
-    let mut total = problem.model.ln_weight(&states);
+    let mut total = problem.model().ln_weight(&states);
     while odometer.advance(&mut states) {
-        total = ln_add(total, problem.model.ln_weight(&states));
+        total = ln_add(total, problem.model().ln_weight(&states));
     }
     total
 }
@@ -83,7 +83,7 @@ pub fn value_of(problem: &Problem, assignment: &[State]) -> f64 {
 pub fn all_values(problem: &Problem) -> Vec<(Vec<State>, f64)> {
     let maximised: Vec<Var> = problem.map_variables().collect();
     let odometer = Odometer { domains: problem.domains(), scope: &maximised };
-    let mut states = vec![0; problem.is_map.len()];
+    let mut states = vec![0; problem.variable_count()];
     let mut values = vec![(states.clone(), value_of(problem, &states))];
     while odometer.advance(&mut states) {
         values.push((states.clone(), value_of(problem, &states)));
@@ -138,5 +138,5 @@ pub fn grid_problem(side: usize, map_every: usize, rng: &mut Rng) -> Problem {
             model.push(Factor { scope: &[other, var], table: &[bond, -bond, -bond, bond] });
         }
     }
-    Problem { model, is_map: (0..side * side).map(|var| var % map_every == 0).collect() }
+    Problem::from_model(model, |var| var % map_every == 0)
 }

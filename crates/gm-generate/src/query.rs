@@ -29,7 +29,7 @@ pub struct QueryRecipe {
 impl QueryRecipe {
     /// The MAP variables, in increasing order. None is observed in `evidence` or has one state.
     pub fn draw(&self, network: &Network, evidence: &Query) -> Result<Vec<Var>, NameError> {
-        let model = &network.problem(evidence)?.model;
+        let model = &network.problem(evidence)?.into_model();
         let rng = &mut seeded(self.seed);
         let mut vars: Vec<Var> = network.variables().collect();
         vars.retain(|&var| model.domains()[var] > 1);

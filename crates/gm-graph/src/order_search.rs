@@ -62,9 +62,10 @@ impl OrderSearch {
         seed: u64,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let last = problem.is_map.iter().map(|&is_map| is_map && constraint == Constraint::MapLast);
+        let last =
+            problem.is_map().iter().map(|&is_map| is_map && constraint == Constraint::MapLast);
         let last: Vec<bool> = last.collect();
-        Self::on_graph(&PrimalGraph::new(&problem.model), problem.domains(), &last, seed, budget)
+        Self::on_graph(&PrimalGraph::new(problem.model()), problem.domains(), &last, seed, budget)
     }
 
     /// Starts on any graph. The variables marked `last` go after all others.

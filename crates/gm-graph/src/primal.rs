@@ -50,14 +50,14 @@ impl PrimalGraph {
 /// The most MAP variables next to one connected set of sum variables. Summing joins them into a
 /// clique, so no order with the MAP variables last is narrower.
 pub fn widest_boundary(problem: &Problem) -> usize {
-    let count = problem.is_map.len();
-    let summed = |scope: &[Var]| scope.iter().copied().find(|&var| !problem.is_map[var]);
+    let count = problem.variable_count();
+    let summed = |scope: &[Var]| scope.iter().copied().find(|&var| !problem.is_map()[var]);
     let mut components = UnionFind::<Var>::new(count);
     let mut contacts = Vec::new();
-    for factor in problem.model.factors() {
+    for factor in problem.model().factors() {
         let Some(first) = summed(factor.scope) else { continue };
         for &var in factor.scope {
-            if problem.is_map[var] {
+            if problem.is_map()[var] {
                 contacts.push((first, var));
             } else {
                 components.union(first, var);

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 fn join_trees_cover_each_factor_and_connect_each_variable() {
     for seed in 0..500 {
         let rng = &mut seeded(seed);
-        let model = random_problem(rng).model;
+        let model = random_problem(rng).into_model();
         let mut vars: Vec<usize> = (0..model.variable_count()).collect();
         vars.shuffle(rng);
         let tree = JoinTree::new(&model, &Order::new(vars).unwrap(), &Budget::unlimited()).unwrap();

@@ -10,7 +10,7 @@ use rand::RngExt;
 type Adjacency = Vec<BTreeSet<Var>>;
 
 fn adjacency(problem: &Problem) -> Adjacency {
-    let graph = PrimalGraph::new(&problem.model);
+    let graph = PrimalGraph::new(problem.model());
     (0..graph.variable_count()).map(|var| graph.neighbours(var).collect()).collect()
 }
 
@@ -35,8 +35,8 @@ fn contexts_and_widths_equal_plain_elimination() {
     for seed in 0..500 {
         let problem = random_problem(&mut seeded(seed));
         let (order, cost) = min_fill(&problem, Constraint::MapLast, 6, seed, &budget).unwrap();
-        assert!(order.is_constrained(&problem.is_map));
-        let graph = PrimalGraph::new(&problem.model);
+        assert!(order.is_constrained(problem.is_map()));
+        let graph = PrimalGraph::new(problem.model());
         let tree = PseudoTree::new(&graph, &order);
         let contexts = tree.contexts(&graph, usize::MAX, &budget).unwrap();
         let mut adjacent = adjacency(&problem);
@@ -63,7 +63,7 @@ fn the_first_trial_always_takes_a_variable_of_least_fill() {
                 adjacent[v].iter().map(|&a| adjacent[v].difference(&adjacent[a]).count() - 1).sum()
             };
             let rivals = order.vars()[position..].iter();
-            let mut rivals = rivals.filter(|&&v| problem.is_map[v] == problem.is_map[var]);
+            let mut rivals = rivals.filter(|&&v| problem.is_map()[v] == problem.is_map()[var]);
             assert!(rivals.all(|&rival| fill(var) <= fill(rival)), "seed {seed}");
             eliminate(&mut adjacent, var);
         }
@@ -77,7 +77,7 @@ fn large_graphs_get_their_true_width() {
     let ladder = binary_problem(count, (3..count).flat_map(|v| [[v - 3, v], [v - 1, v]]), vec![]);
     for (problem, width) in [(two_hubs, 2), (ladder, 3)] {
         let (order, cost) = min_fill(&problem, Constraint::None, 1, 0, &budget).unwrap();
-        let graph = PrimalGraph::new(&problem.model);
+        let graph = PrimalGraph::new(problem.model());
         assert_eq!((cost.width, cost.is_complete), (width, true));
         assert_eq!(PseudoTree::new(&graph, &order).width(&graph, 9, &budget), Ok(Some(width)));
     }

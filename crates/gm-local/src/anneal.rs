@@ -237,7 +237,7 @@ impl Annealer {
     #[inline(always)]
     fn add_wide(&mut self, terrain: &Terrain, var: Var, sign: f64) {
         for &index in &terrain.landscape.wide[var] {
-            let scope = terrain.problem.model.factor(index).scope;
+            let scope = terrain.problem.model().factor(index).scope;
             for &other in scope.iter().filter(|&&other| other != var) {
                 self.add_line(terrain, index, other, sign);
             }
@@ -245,7 +245,7 @@ impl Annealer {
     }
 
     fn add_line(&mut self, terrain: &Terrain, index: usize, var: Var, sign: f64) {
-        let (model, land) = (&terrain.problem.model, &terrain.landscape);
+        let (model, land) = (terrain.problem.model(), &terrain.landscape);
         let entries = line(model.factor(index), model.domains(), &self.states, var);
         for (score, entry) in self.scores[land.states(var)].iter_mut().zip(entries) {
             *score += sign * land.soften(index, entry);

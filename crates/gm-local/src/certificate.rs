@@ -79,7 +79,7 @@ impl Certificate {
         region: &mut Region,
         effort: &mut Effort,
     ) -> Result<(), Stop> {
-        let is_map = &terrain.problem.is_map;
+        let is_map = terrain.problem.is_map();
         let needs_home = |&var: &Var| !is_map[var] && self.homes[var].is_none();
         self.homeless = (self.homeless..is_map.len()).find(needs_home).unwrap_or(is_map.len());
         if self.next_block == self.blocks.len() && self.homeless < is_map.len() {
@@ -106,7 +106,7 @@ impl Certificate {
         let Terrain { problem, incidence, graph, .. } = terrain;
         region.set(&[self.homeless]);
         let size = 2.0 * self.cap.log2().powi(2);
-        let is_free = |var: Var| !problem.is_map[var] && self.homes[var].is_none();
+        let is_free = |var: Var| !problem.is_map()[var] && self.homes[var].is_none();
         effort.spend(region.grow(graph, size as usize, is_free))?;
         let mut block = region.order_within(
             graph,
@@ -119,7 +119,7 @@ impl Certificate {
             region.set(&block);
             let factors = incidence.around(block.iter().copied());
             effort.spend(FACTOR_WORK * factors.len() as f64)?;
-            let scopes = factors.iter().map(|&index| problem.model.factor(index).scope);
+            let scopes = factors.iter().map(|&index| problem.model().factor(index).scope);
             let crossing = scopes.filter(|scope| crosses(terrain, region, scope));
             // Each such factor keeps its lowest variable, so the block keeps one too.
             let mut evicted = Vec::new();
@@ -144,7 +144,7 @@ impl Certificate {
         region: &mut Region,
         effort: &mut Effort,
     ) -> Result<(), Stop> {
-        let (whole, land) = (&terrain.problem.model, &terrain.landscape);
+        let (whole, land) = (terrain.problem.model(), &terrain.landscape);
         region.set(&self.blocks[self.next_block].0);
         let (crossing, own): (Vec<usize>, Vec<usize>) =
             (terrain.incidence.around(region.vars().iter().copied()).into_iter())
@@ -216,7 +216,7 @@ impl Certificate {
     /// The blocks' shares, and the expectations of the factors that belong to no one block.
     fn total(&self, terrain: &Terrain, effort: &mut Effort) -> Result<f64, Stop> {
         let mut total: f64 = self.blocks.iter().map(|(_, share)| share).sum();
-        for factor in terrain.problem.model.factors() {
+        for factor in terrain.problem.model().factors() {
             let mut homes = factor.scope.iter().filter_map(|&var| self.homes[var]);
             if homes.next().is_none_or(|first| homes.any(|other| other != first)) {
                 total += self.expect(terrain, factor, None);
@@ -229,7 +229,7 @@ impl Certificate {
 
 /// Whether `scope` has a sum variable outside `region`.
 fn crosses(terrain: &Terrain, region: &Region, scope: &[Var]) -> bool {
-    scope.iter().any(|&var| !terrain.problem.is_map[var] && !region.holds(var))
+    scope.iter().any(|&var| !terrain.problem.is_map()[var] && !region.holds(var))
 }
 
 #[cfg(test)]
@@ -245,7 +245,7 @@ mod tests {
     fn the_bound_lies_between_the_weight_and_the_value_and_large_blocks_are_exact() {
         for seed in 0..1500 {
             let problem = random_problem(&mut seeded(seed));
-            let (model, effort) = (&problem.model, &mut Effort::new(&Budget::unlimited(), seed));
+            let (model, effort) = (problem.model(), &mut Effort::new(&Budget::unlimited(), seed));
             let incidence = gm_core::Incidence::new(model);
             let Ok(Feasibility::Found(states)) = configure(model, &incidence, 1.0, effort) else {
                 continue;

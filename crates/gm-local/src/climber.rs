@@ -47,7 +47,7 @@ impl Climber {
         effort: &mut Effort,
     ) -> Result<Self, Stop> {
         let mut sum = CachedSum::new(Arc::clone(plan), effort)?;
-        let value = sum.evaluate(&terrain.problem.model, &states, effort)?;
+        let value = sum.evaluate(terrain.problem.model(), &states, effort)?;
         let current = Candidate { states, value };
         Ok(Self { current, pending: Vec::new(), sum, refused: HashSet::new(), next_redraw: 0.0 })
     }
@@ -58,7 +58,7 @@ impl Climber {
 
     /// Adds the value up afresh, which drops the rounding of its running total.
     pub fn resum(&mut self, terrain: &Terrain) {
-        self.current.value = self.sum.value(&terrain.problem.model, &self.current.states);
+        self.current.value = self.sum.value(terrain.problem.model(), &self.current.states);
     }
 
     /// Makes the part of `change` that concerns fixed variables, if it gains.
@@ -79,7 +79,7 @@ impl Climber {
         if change.is_empty() || !self.refused.insert(hash) {
             return Ok(());
         }
-        let model = &terrain.problem.model;
+        let model = terrain.problem.model();
         let gain = self.sum.try_change(model, &terrain.incidence, states, &mut change, effort)?;
         if gain > LEAST_GAIN {
             self.current.value += gain;
@@ -101,7 +101,7 @@ impl Climber {
         effort: &mut Effort,
     ) -> Result<(f64, Candidate), Stop> {
         self.complete(terrain, 0.0, effort)?;
-        let model = &terrain.problem.model;
+        let model = terrain.problem.model();
         let value = self.sum.evaluate(model, &states, effort)?;
         let completion = self.sum.complete(model, &mut states, 0.0, effort);
         let mut other = Candidate { states, value };
@@ -122,7 +122,7 @@ impl Climber {
         rival: &[State],
         effort: &mut Effort,
     ) -> Result<(), Stop> {
-        let (model, own) = (&terrain.problem.model, &self.current.states);
+        let (model, own) = (terrain.problem.model(), &self.current.states);
         let mut groups = differences(model, &terrain.incidence, own, rival, effort)?;
         groups.retain(|(group, gain)| {
             let matters = group.iter().any(|&(var, _)| self.sum.plan.is_fixed[var]);
@@ -141,7 +141,12 @@ impl Climber {
         effort: &mut Effort,
     ) -> Result<(), Stop> {
         let before = effort.spent();
-        self.sum.complete(&terrain.problem.model, &mut self.current.states, temperature, effort)?;
+        self.sum.complete(
+            terrain.problem.model(),
+            &mut self.current.states,
+            temperature,
+            effort,
+        )?;
         self.next_redraw = before + (effort.spent() - before) / REDRAW_SHARE;
         Ok(())
     }

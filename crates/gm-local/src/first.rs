@@ -30,7 +30,7 @@ pub fn first_assignment(
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
-    let model = &problem.model;
+    let model = problem.model();
     let _reservation = budget.reserve(configuration_bytes(model))?;
     let (incidence, mut effort) = (Incidence::new(model), Effort::new(budget, 0));
     match configure(model, &incidence, 1.0, &mut effort)? {
@@ -122,10 +122,10 @@ fn bound_value(
     states: &[State],
     effort: &mut Effort,
 ) -> Result<Interval, Stop> {
-    let (model, mut scores) = (&problem.model, Vec::new());
+    let (model, mut scores) = (problem.model(), Vec::new());
     let mut value = Interval::exact(model.ln_weight(states));
     let mut is_taken = vec![false; model.factor_count()];
-    for var in (0..states.len()).filter(|&var| !problem.is_map[var]) {
+    for var in (0..states.len()).filter(|&var| !problem.is_map()[var]) {
         let factors = incidence.of(var);
         if factors.iter().any(|&index| is_taken[index]) {
             value.upper = f64::INFINITY;

@@ -32,7 +32,7 @@ impl Hardener {
         current: &[State],
         effort: &mut Effort,
     ) -> Result<Option<Vec<State>>, Stop> {
-        let (model, peaks) = (&terrain.problem.model, &terrain.landscape.peaks);
+        let (model, peaks) = (terrain.problem.model(), &terrain.landscape.peaks);
         let shortfalls =
             model.factors().zip(peaks).map(|(f, peak)| peak - f.at(model.domains(), current));
         let allowed = shortfalls.fold(0.0, f64::max) * effort.rng.random_range(0.5..1.0);

@@ -118,12 +118,12 @@ impl<'p> Improver<'p> {
     /// One attempt at a non-zero configuration, and at a team around it. False if there is none.
     fn start(&mut self, progress: &dyn Progress) -> Result<bool, Stop> {
         let (problem, effort) = (self.problem, &mut self.effort);
-        let mut reservation = effort.budget.reserve(2.0 * configuration_bytes(&problem.model))?;
-        let incidence = Incidence::new(&problem.model);
+        let mut reservation = effort.budget.reserve(2.0 * configuration_bytes(problem.model()))?;
+        let incidence = Incidence::new(problem.model());
         let offered = self.offered.take().map(|offered| extend(problem, &offered, effort));
         let states = match offered.transpose()?.flatten() {
             Some(states) => states,
-            None => match configure(&problem.model, &incidence, self.patience, effort)? {
+            None => match configure(problem.model(), &incidence, self.patience, effort)? {
                 Feasibility::Found(states) => states,
                 Feasibility::Impossible => {
                     progress.upper_bound(LN_ZERO);
@@ -191,7 +191,7 @@ impl Team<'_> {
         {
             self.workers[0].merge(terrain, states)?;
         }
-        let least = LEAST_ROUND_WORK + ROUND_FACTOR_WORK * problem.model.factor_count() as f64;
+        let least = LEAST_ROUND_WORK + ROUND_FACTOR_WORK * problem.model().factor_count() as f64;
         self.pace += least.max(ROUND_SHARE * self.pace).min(left.max(1.0));
         self.workers.par_iter_mut().try_for_each(|worker| worker.run(terrain, self.pace))?;
         if self.workers.len() > 1 {
@@ -224,7 +224,7 @@ impl Team<'_> {
         self.certificates += 1;
         if self.certificates % 2 == 1 {
             let settled = Annealer::settle(terrain, &states, effort)?;
-            if terrain.problem.model.ln_weight(&settled) > LN_ZERO {
+            if terrain.problem.model().ln_weight(&settled) > LN_ZERO {
                 states = settled;
             }
         }
@@ -280,8 +280,8 @@ fn extend(
 ) -> Result<Option<Vec<State>>, Stop> {
     let _reservation = effort
         .budget
-        .reserve(problem.model.bytes() as f64 + configuration_bytes(&problem.model))?;
-    let sum = problem.conditioned_on(assignment).model;
+        .reserve(problem.model().bytes() as f64 + configuration_bytes(problem.model()))?;
+    let sum = problem.conditioned_on(assignment).into_model();
     let Feasibility::Found(mut states) = configure(&sum, &Incidence::new(&sum), 1.0, effort)?
     else {
         return Ok(None);

@@ -69,7 +69,7 @@ pub struct Landscape {
 
 impl Landscape {
     pub fn new(problem: &Problem, effort: &mut Effort) -> Result<Self, Stop> {
-        let (model, count) = (&problem.model, problem.is_map.len());
+        let (model, count) = (problem.model(), problem.variable_count());
         let mut state_starts = vec![0];
         for (var, size) in model.domains().iter().enumerate() {
             state_starts.push(state_starts[var] + size);
@@ -112,7 +112,7 @@ impl Landscape {
                 _ => factor.scope.iter().for_each(|&var| land.wide[var].push(index)),
             }
         }
-        let is_soft = |var: Var| !problem.is_map[var] && land.wide[var].is_empty();
+        let is_soft = |var: Var| !problem.is_map()[var] && land.wide[var].is_empty();
         land.is_soft = (0..count).map(is_soft).collect();
         pairs.sort_unstable();
         land.add_pairs(problem, &pairs, effort)?;
@@ -147,7 +147,7 @@ impl Landscape {
             merged.resize(domains[a] * domains[b], 0.0);
             for &(_, index) in edge {
                 turned.clear();
-                problem.model.factor(index).copy_onto(domains, &[a, b], |_| 0, &mut turned);
+                problem.model().factor(index).copy_onto(domains, &[a, b], |_| 0, &mut turned);
                 merged.iter_mut().zip(&turned).for_each(|(sum, &x)| *sum += self.soften(index, x));
             }
             turned.clear();

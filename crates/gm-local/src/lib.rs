@@ -63,5 +63,5 @@ type Change = Vec<(Var, State)>;
 /// The assignment within a configuration. Equal assignments give equal slices.
 fn assignment_of(problem: &Problem, states: &[State]) -> Vec<State> {
     let kept = |(&state, &is_map)| if is_map { state } else { 0 };
-    states.iter().zip(&problem.is_map).map(kept).collect()
+    states.iter().zip(problem.is_map()).map(kept).collect()
 }

@@ -32,13 +32,13 @@ pub struct Objective {
 
 impl Objective {
     pub fn new(problem: &Problem, effort: &mut Effort) -> Result<Self, Stop> {
-        let count = problem.is_map.len();
-        let arcs: usize = problem.model.factors().map(|factor| factor.scope.len().pow(2)).sum();
+        let count = problem.variable_count();
+        let arcs: usize = problem.model().factors().map(|factor| factor.scope.len().pow(2)).sum();
         let _reservation = effort.budget.reserve((12 * arcs + 200 * count) as f64)?;
         let sum = problem.conditioned_on(&vec![0; count]);
-        let (graph, domains) = (PrimalGraph::new(&sum.model), sum.domains().to_vec());
+        let (graph, domains) = (PrimalGraph::new(sum.model()), sum.domains().to_vec());
         let seed = effort.rng.random();
-        let orders = OrderSearch::on_graph(&graph, &domains, &sum.is_map, seed, &effort.budget)?;
+        let orders = OrderSearch::on_graph(&graph, &domains, sum.is_map(), seed, &effort.budget)?;
         effort.spend(ordering_work(count) + 20.0 * arcs as f64)?;
         Ok(Self { graph, domains, orders, planned: None, _reservation })
     }
@@ -86,8 +86,8 @@ impl Objective {
         };
         let cut = cutset.is_cut.iter().filter(|&&is_cut| is_cut).count();
         tracing::debug!(work, cutset.entries, cut, "planned the conditioned sum");
-        let is_fixed = cutset.is_cut.iter().zip(&problem.is_map).map(|(cut, map)| cut | map);
-        let plan = SumPlan::new(&problem.model, is_fixed.collect(), &order, effort)?;
+        let is_fixed = cutset.is_cut.iter().zip(problem.is_map()).map(|(cut, map)| cut | map);
+        let plan = SumPlan::new(problem.model(), is_fixed.collect(), &order, effort)?;
         self.planned = Some((cutset.entries, cut > 0));
         Ok(Some(plan))
     }

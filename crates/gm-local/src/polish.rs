@@ -75,6 +75,6 @@ impl Polisher {
             self.active = Some((states, left - size));
             return Ok(None);
         }
-        self.tournament.enter(&terrain.problem.model, &terrain.incidence, states, effort)
+        self.tournament.enter(terrain.problem.model(), &terrain.incidence, states, effort)
     }
 }

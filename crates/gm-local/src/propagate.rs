@@ -18,7 +18,7 @@ const SETTLED: f64 = 1e-3;
 
 /// The work of one sweep.
 pub fn sweep_work(terrain: &Terrain) -> f64 {
-    let model = &terrain.problem.model;
+    let model = terrain.problem.model();
     0.7 * model.entry_count() as f64 + 40.0 * model.factor_count() as f64
 }
 

@@ -37,7 +37,7 @@ impl SumPlan {
             effort.spend(
                 2.0 * model.entry_count() as f64 + 4.0 * FACTOR_WORK * model.factor_count() as f64,
             )?;
-            let sum = Problem { model, is_map: vec![false; count] };
+            let sum = Problem::sum(model);
             MiniBucketPlan::new(&sum, order, Limit::None, &effort.budget)?
         };
         effort.spend(BUCKET_WORK * count as f64)?;

@@ -24,7 +24,7 @@ impl<'p> Terrain<'p> {
         incidence: Incidence,
         effort: &mut Effort,
     ) -> Result<Self, Stop> {
-        let model = &problem.model;
+        let model = problem.model();
         let landscape = Landscape::new(problem, effort)?;
         effort.spend(4.0 * model.entry_count() as f64 + 300.0 * model.factor_count() as f64)?;
         let has_room = 8.0 * (model.bytes() as f64) < effort.budget.free_bytes();

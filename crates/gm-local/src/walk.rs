@@ -41,7 +41,7 @@ pub fn gather(
         }
         let pairs = land.links(var).iter().filter(|link| !region.holds(link.other()));
         let pairs = pairs.map(|&link| (link.other(), land.tension(var, link, scene.states)));
-        let wide = land.wide[var].iter().flat_map(|&index| problem.model.factor(index).scope);
+        let wide = land.wide[var].iter().flat_map(|&index| problem.model().factor(index).scope);
         for (other, tension) in pairs.chain(wide.map(|&other| (other, 1.0))) {
             let length = effort.rng.random_range(0.2..1.0) * (tension + 0.01).powf(-shape.pull);
             frontier.push(Reverse(((f32::from_bits(distance) + length).to_bits(), other)));
@@ -69,7 +69,7 @@ pub fn choose_states(
     for &var in region.vars() {
         let mut states: Vec<State> = (0..domains[var]).collect();
         if domains[var] > most {
-            let factors = incidence.of(var).iter().map(|&index| problem.model.factor(index));
+            let factors = incidence.of(var).iter().map(|&index| problem.model().factor(index));
             let is_outer =
                 |factor: &Factor| factor.scope.iter().all(|&v| v == var || !region.holds(v));
             sum_lines(factors.filter(is_outer), domains, scene.states, var, &mut scores);

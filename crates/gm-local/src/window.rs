@@ -48,12 +48,11 @@ pub fn solve(
     effort: &mut Effort,
 ) -> Result<Change, Stop> {
     let (model, choices) = open(region, scene, seed, shape, |var| scene.is_fixed[var], effort)?;
-    let is_map = region.vars().iter().map(|&var| scene.is_fixed[var]).collect();
-    let problem = Problem { model, is_map };
+    let problem = Problem::from_model(model, |place| scene.is_fixed[region.vars()[place]]);
     let plan = MiniBucketPlan::new(&problem, &region.own_order(), Limit::None, &effort.budget)?;
     effort.spend(5.0 * BUCKET_WORK * choices.len() as f64 + ENTRY_WORK * plan.joint_entries())?;
     let best = MiniBuckets::new(&problem, plan, Scheme::Plain, &effort.budget)?.decode();
-    let moved = (0..best.len()).filter(|&place| problem.is_map[place] && best[place] > 0);
+    let moved = (0..best.len()).filter(|&place| problem.is_map()[place] && best[place] > 0);
     Ok(moved.map(|place| (region.vars()[place], choices[place][best[place]])).collect())
 }
 
@@ -115,5 +114,5 @@ fn open(
 
     let choices = choose_states(region, scene, shape.states, effort)?;
     let factors = incidence.around(order.into_iter());
-    Ok((region.extract(&problem.model, &factors, scene.states, &choices, effort)?, choices))
+    Ok((region.extract(problem.model(), &factors, scene.states, &choices, effort)?, choices))
 }

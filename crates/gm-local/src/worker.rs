@@ -100,7 +100,7 @@ impl Worker {
 
     /// Whether its values are the true ones, rather than lower bounds.
     pub fn is_exact(&self, problem: &Problem) -> bool {
-        self.climber.plan().is_fixed == problem.is_map
+        self.climber.plan().is_fixed == problem.is_map()
     }
 
     pub fn is_certifying(&self) -> bool {
@@ -249,7 +249,7 @@ impl Worker {
     }
 
     fn anneal(&mut self, terrain: &Terrain, target: Target) -> Result<(), Stop> {
-        let (model, effort) = (&terrain.problem.model, &mut self.effort);
+        let (model, effort) = (terrain.problem.model(), &mut self.effort);
         let current = &self.climber.current.states;
         let annealer = self.annealers[target as usize]
             .get_or_insert_with(|| Annealer::new(terrain, target, current, &mut effort.rng));

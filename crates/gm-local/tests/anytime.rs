@@ -40,7 +40,7 @@ fn spin_glass(count: usize, edges: &[[usize; 2]], stride: usize, rng: &mut Rng) 
         let table = [coupling + field, field - coupling, -coupling, coupling];
         model.add_ln_factor(edge, &table).unwrap();
     }
-    Problem { model, is_map: (0..count).map(|var| var % stride == 0).collect() }
+    Problem::from_model(model, |var| var % stride == 0)
 }
 
 fn grid(side: usize, stride: usize, rng: &mut Rng) -> Problem {
@@ -59,7 +59,7 @@ fn planted_colouring(count: usize, edges: usize, rng: &mut Rng) -> Problem {
             model.add_factor(&edge, &[0., 1., 1., 1., 0., 1., 1., 1., 0.]).unwrap();
         }
     }
-    Problem { model, is_map: vec![true; count] }
+    Problem::from_model(model, |_| true)
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn backtracking_solves_what_greed_cannot() {
         let (problem, incumbent) =
             (planted_colouring(60, 150, &mut seeded(seed)), Incumbent::default());
         Improver::new(&problem, seed).run(10_000_000, &Budget::unlimited(), &incumbent).unwrap();
-        assert_eq!(problem.model.ln_weight(&incumbent.best().assignment.unwrap()), 0.0);
+        assert_eq!(problem.model().ln_weight(&incumbent.best().assignment.unwrap()), 0.0);
     }
 }
 

@@ -20,13 +20,13 @@
 //! ```
 
 mod and_or;
-mod attempt;
 mod bbt;
 mod evaluate;
 mod frontier;
 
+#[doc(hidden)]
+pub use and_or::Descent;
 pub use and_or::aobb;
-pub use attempt::{Attempt, Omissions};
 pub use bbt::{BbtOptions, Branching, bbt};
-pub use evaluate::evaluate;
+pub use evaluate::{Evaluator, evaluate};
 pub use frontier::{Frontier, FrontierPlan};

@@ -47,7 +47,7 @@ fn it_is_exact_under_every_heuristic_and_order() {
         if rng.random_bool(0.3) {
             vars.shuffle(rng);
         }
-        let order = Order::new(vars).unwrap().constrained(&problem.is_map);
+        let order = Order::new(vars).unwrap().constrained(problem.is_map());
         let schemes = [Scheme::Plain, Scheme::MomentMatching, Scheme::JoinGraph { iterations: 4 }];
         let scheme = schemes[rng.random_range(0..3)];
         let heuristic = heuristic(&problem, &order, rng.random_range(1..5), scheme);
@@ -87,7 +87,7 @@ fn caches_and_solutions_make_room_rather_than_fail() {
         // The least budget that it starts with leaves the caches next to nothing.
         let mut outcomes = (20..).map(|pages| search(&heuristic, 0.0, &Budget::new(4096 * pages)));
         let (best, _) = outcomes.find(|(best, _)| best.assignment.is_some()).unwrap();
-        let value = problem.model.ln_weight(best.assignment.as_ref().unwrap());
+        let value = problem.model().ln_weight(best.assignment.as_ref().unwrap());
         assert!(close(value, exact.best().upper_bound) && close(value, best.upper_bound), "{seed}");
     }
 }
@@ -105,7 +105,7 @@ fn a_cancelled_search_still_proves_its_bounds() {
         let outcome = aobb(&heuristic, 0.0, &Budget::unlimited().cancelled_by(&cancel), &incumbent);
         let best = incumbent.best();
         assert_eq!(outcome, Err(Stop::Interrupted));
-        assert!(close(best.value.lower, problem.model.ln_weight(&best.assignment.unwrap())));
+        assert!(close(best.value.lower, problem.model().ln_weight(&best.assignment.unwrap())));
         assert!(at_most(optimum, best.upper_bound), "seed {seed}");
     }
 }

@@ -9,17 +9,17 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 fn random_order(problem: &Problem, rng: &mut Rng) -> Order {
-    let mut vars: Vec<Var> = (0..problem.is_map.len()).collect();
+    let mut vars: Vec<Var> = (0..problem.variable_count()).collect();
     vars.shuffle(rng);
     Order::new(vars).unwrap()
 }
 
 fn random_options(rng: &mut Rng) -> BbtOptions {
-    BbtOptions {
-        branching: [Branching::Static, Branching::Dynamic][rng.random_range(0..2)],
-        limit: [Limit::None, Limit::Variables(rng.random_range(1..5))][rng.random_range(0..2)],
-        tolerance: [1e-9, 1e-9, 0.5][rng.random_range(0..3)],
-    }
+    BbtOptions::new(
+        [Branching::Static, Branching::Dynamic][rng.random_range(0..2)],
+        [Limit::None, Limit::Variables(rng.random_range(1..5))][rng.random_range(0..2)],
+        [1e-9, 1e-9, 0.5][rng.random_range(0..3)],
+    )
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn hidden_tree(rng: &mut Rng) -> Problem {
             model.add_factor(&scope, &table).unwrap();
         }
     }
-    Problem { model, is_map: (0..2 * hidden).map(|var| var < hidden).collect() }
+    Problem::from_model(model, |var| var < hidden)
 }
 
 #[test]
@@ -114,14 +114,14 @@ fn long_chain(links: usize) -> (Problem, Order) {
             model.add_factor(&[2 * link - 1, 2 * link + 1], &[0.7, 0.3, 0.4, 0.6]).unwrap();
         }
     }
-    let is_map = (0..2 * links).map(|var| var % 2 == 0).collect();
-    (Problem { model, is_map }, Order::new((0..2 * links).collect()).unwrap())
+    let is_map: Vec<bool> = (0..2 * links).map(|var| var % 2 == 0).collect();
+    (Problem::from_model(model, |var| is_map[var]), Order::new((0..2 * links).collect()).unwrap())
 }
 
 #[test]
 fn depth_needs_no_call_stack() {
     let (problem, order) = long_chain(20_000);
-    let options = BbtOptions { branching: Branching::Static, limit: Limit::None, tolerance: 1e-6 };
+    let options = BbtOptions::new(Branching::Static, Limit::None, 1e-6);
     let incumbent = Incumbent::default();
     bbt(&problem, &order, options, &Budget::unlimited(), &incumbent).unwrap();
     assert!(incumbent.optimum().gap() <= 1e-6);

@@ -66,7 +66,7 @@ pub(crate) fn run(
     match options.algorithm {
         Algorithm::Auto => auto::solve(
             problem,
-            auto::Settings { seed, tolerance, without: &options.without, pace: 1.0 },
+            auto::Settings::new(seed, tolerance, &options.without),
             budget,
             progress,
         ),

@@ -62,7 +62,7 @@ pub struct IboundCost {
 pub fn info(network: &Network, query: &Query, options: &Options) -> Result<Info, Error> {
     let call = Call::new(network, query, options)?;
     let Call { problem, budget, .. } = &call;
-    let graph = PrimalGraph::new(&problem.model);
+    let graph = PrimalGraph::new(problem.model());
     let shape = |order: &Order| -> Result<Width, Stop> {
         let tree = PseudoTree::new(&graph, order);
         Ok(Width { width: tree.width(&graph, MAX_WIDTH, budget)?, height: tree.height() })

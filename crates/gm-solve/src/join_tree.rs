@@ -5,7 +5,7 @@ use gm_core::{Budget, Problem, Progress, Stop};
 use gm_graph::{Constraint, JoinTree, Order};
 use gm_search::{BbtOptions, Branching, bbt};
 
-use crate::{Bound, Options, named};
+use crate::{Bound, Options, auto, named};
 
 /// Whether messages are exact (JT) or split under an i-bound (MCTE).
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +35,8 @@ pub(crate) fn search(
 ) -> Result<(), Stop> {
     let passes = if branching == Branching::Dynamic { problem.map_variables().count() } else { 1 };
     let (order, ibound) = prepare(problem, clusters, passes, options, budget)?;
-    let options = BbtOptions { branching, limit: limit(ibound), tolerance: options.tolerance };
-    bbt(problem, &order, options, budget, progress)
+    let options = BbtOptions::new(branching, limit(ibound), options.tolerance);
+    bbt(problem, &order, options.evaluated_by(auto::evaluate), budget, progress)
 }
 
 fn limit(ibound: Option<usize>) -> Limit {
@@ -56,8 +56,8 @@ fn prepare(
         (Clusters::Whole, _) => None,
         (Clusters::Limited, Some(ibound)) => Some(ibound),
         (Clusters::Limited, None) => {
-            let tree = JoinTree::new(&problem.model, &order, budget)?;
-            let is_fixed = vec![false; problem.is_map.len()];
+            let tree = JoinTree::new(problem.model(), &order, budget)?;
+            let is_fixed = vec![false; problem.variable_count()];
             let price_at = |ibound| {
                 let plan =
                     FullPlan::new(problem, &tree, Limit::Variables(ibound), &is_fixed, budget);

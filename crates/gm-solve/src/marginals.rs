@@ -22,7 +22,7 @@ pub(crate) fn marginals(
         Answer { marginals, ..answer }
     };
     let exact = |order| -> Result<Answer, Stop> {
-        let found = gm_bounds::marginals(&problem.model, &order, budget)?;
+        let found = gm_bounds::marginals(problem.model(), &order, budget)?;
         Ok(for_user(exact_answer(found.total, found.values)))
     };
     let estimate = || -> Result<Answer, Stop> {

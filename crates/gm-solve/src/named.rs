@@ -72,7 +72,7 @@ pub(crate) fn order(
     budget: &Budget,
 ) -> Result<Order, Stop> {
     Ok(match (&options.order, constraint) {
-        (Some(order), Constraint::MapLast) => order.constrained(&problem.is_map),
+        (Some(order), Constraint::MapLast) => order.constrained(problem.is_map()),
         (Some(order), Constraint::None) => order.clone(),
         (None, _) => min_fill(problem, constraint, ORDER_TRIALS, options.seed, budget)?.0,
     })

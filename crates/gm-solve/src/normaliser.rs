@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use gm_core::{Budget, Incumbent, Model, Problem, Stop};
 use gm_graph::{Constraint, Order, OrderSearch};
+use gm_simplify::simplify;
 
 use crate::Effort;
-use crate::auto::simplify::simplify;
 
 /// The work of simplifying, ordering and planning, for each variable of each scope.
 const SETUP_WORK: f64 = 1000.0;
@@ -43,11 +43,11 @@ impl Effort {
 
 /// The exact log weight of `problem` summed over all variables, if `work` pays for it.
 pub(crate) fn ln_evidence(problem: &Problem, work: f64, budget: &Budget) -> Option<f64> {
-    if setup_work(&problem.model) >= work || budget.check().is_err() {
+    if setup_work(problem.model()) >= work || budget.check().is_err() {
         return None;
     }
-    let _copies = budget.reserve(2.0 * problem.model.bytes() as f64).ok()?;
-    let sum = Problem { model: problem.model.clone(), is_map: vec![false; problem.is_map.len()] };
+    let _copies = budget.reserve(2.0 * problem.model().bytes() as f64).ok()?;
+    let sum = Problem::sum(problem.model().clone());
     // Of a Bayesian network, this leaves at most the ancestors of the evidence.
     let (sum, _) = simplify(&sum, &[], Some(0.0), budget).ok()?;
     let order = order_within(&sum, work, budget).ok()??;
@@ -62,7 +62,7 @@ pub(crate) fn order_within(
     work: f64,
     budget: &Budget,
 ) -> Result<Option<Order>, Stop> {
-    let setup = setup_work(&problem.model);
+    let setup = setup_work(problem.model());
     if setup >= work {
         return Ok(None);
     }

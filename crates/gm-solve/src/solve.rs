@@ -81,7 +81,7 @@ pub fn evaluate(
 
 fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Result<Answer, Error> {
     let Call { problem, options, budget, started } = call;
-    let is_sum = !problem.is_map.contains(&true);
+    let is_sum = !problem.is_map().contains(&true);
     // A solver that runs into the time limit leaves no time for this afterwards.
     let first_work = if is_sum { 0.0 } else { options.probability.work_before() };
     let early_evidence = ln_evidence(problem, first_work, budget);
@@ -140,7 +140,7 @@ fn sharpen_value(call: &Call<'_>, incumbent: &Incumbent<'_>) {
     let budget = call.budget.until(Instant::now() + time);
     if !is_closed(value, tolerance)
         && budget.check().is_ok()
-        && let Ok(value) = gm_search::evaluate(&call.problem, &assignment, tolerance, &budget)
+        && let Ok(value) = crate::auto::evaluate(&call.problem, &assignment, tolerance, &budget)
     {
         incumbent.solution(&assignment, value);
     }

@@ -86,9 +86,9 @@ pub(crate) fn rank(
     let states = vars.iter().map(|&var| assignment[var]).collect();
     let mut cell = Cell { depth: 0, forbidden: Vec::new(), states, ln_value: best.value.lower };
 
-    let cell_bytes = working_bytes(&call.problem.model) as f64;
+    let cell_bytes = working_bytes(call.problem.model()) as f64;
     let threads = rayon::current_num_threads();
-    let lanes = Lanes::new(threads, vars.len(), &call.problem.model, call.budget.free_bytes())?;
+    let lanes = Lanes::new(threads, vars.len(), call.problem.model(), call.budget.free_bytes())?;
     let open = Mutex::new(Open { cells: BTreeSet::new(), wanted, has_failed: false });
     let lock = || open.lock().expect("no lane has panicked");
     let mut list_memory = call.budget.reserve(0.0)?;
@@ -168,11 +168,11 @@ impl Part<'_> {
     fn restrict(&self, problem: &Problem, forbidden: &[State]) -> Problem {
         let prefix = &self.vars[..self.depth];
         let fixed = |var| prefix.binary_search(&var).ok().map(|at| self.parent.states[at]);
-        let mut model = problem.model.clamp(fixed);
+        let mut model = problem.model().clamp(fixed);
         let var = self.vars[self.depth];
         let mut table = vec![0.0; problem.domains()[var]];
         forbidden.iter().for_each(|&state| table[state] = LN_ZERO);
         model.push(Factor { scope: &[var], table: &table });
-        Problem { model, is_map: problem.is_map.clone() }
+        Problem::from_model(model, |var| problem.is_map()[var])
     }
 }

@@ -1,6 +1,6 @@
 //! The default solver against enumeration, and against exact elimination on larger models.
 //!
-//! A tiny pace sends small problems through the bounds, dives and exclusions of large ones.
+//! A tiny scale sends small problems through the bounds, dives and exclusions of large ones.
 //! `GM_CASES=100000 cargo test --release -p gm-solve --test auto` is the long run.
 
 use gm_core::testing::{assert_solved, assert_sound, at_most, close, random_problem, random_query};
@@ -25,8 +25,8 @@ fn solve_somehow(
     let share = [0.0, 0.2, 0.5][rng.random_range(0..3)];
     let without: Vec<_> = Technique::ALL.into_iter().filter(|_| rng.random_bool(share)).collect();
     let tolerance = [0.0, 1e-6, 1e-6, 1e-6, 0.01, 0.7][rng.random_range(0..6)];
-    let pace = 10f64.powf(rng.random_range(-5.0..-1.5));
-    let settings = Settings { seed: rng.random(), tolerance, without: &without, pace };
+    let scale = 10f64.powf(rng.random_range(-5.0..-1.5));
+    let settings = Settings::new(rng.random(), tolerance, &without).scaled(scale);
     (tolerance, solve(problem, settings, budget, incumbent))
 }
 
@@ -173,9 +173,8 @@ fn rounded_probabilities_do_not_keep_barren_nodes_alive() {
         };
         model.add_factor(&scope, &(0..16).flat_map(row).collect::<Vec<_>>()).unwrap();
     }
-    let problem = Problem { model, is_map: (0..120).map(|var| var < 30).collect() };
-    let (settings, incumbent) =
-        (Settings { seed: 0, tolerance: 1e-6, without: &[], pace: 1.0 }, Incumbent::default());
+    let problem = Problem::from_model(model, |var| var < 30);
+    let (settings, incumbent) = (Settings::new(0, 1e-6, &[]), Incumbent::default());
     solve(&problem, settings, &Budget::new(1 << 24), &incumbent).unwrap();
     let optimum = incumbent.optimum();
     assert!(optimum.gap() <= 1e-6 && optimum.upper.abs() <= 1e-6, "{optimum:?}");
@@ -201,7 +200,7 @@ fn crossed_chains_are_regrouped_until_they_can_be_summed() {
         query.evidence.push((carried, 1));
     }
     let (problem, incumbent) = (Problem::new(&model, &query).unwrap(), Incumbent::default());
-    let settings = Settings { seed: 0, tolerance: 1e-9, without: &[], pace: 1.0 };
+    let settings = Settings::new(0, 1e-9, &[]);
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
     solve(&problem, settings, &Budget::unlimited().until(deadline), &incumbent).unwrap();
     // Inclusion and exclusion over the number of chains that stay off.

@@ -32,7 +32,7 @@ fn case(seed: u64) -> (Network, Query, Options) {
 }
 
 fn value(problem: &Problem, pairs: &[(Var, State)]) -> f64 {
-    let mut states = vec![0; problem.is_map.len()];
+    let mut states = vec![0; problem.variable_count()];
     pairs.iter().for_each(|&(var, state)| states[var] = state);
     value_of(problem, &states)
 }

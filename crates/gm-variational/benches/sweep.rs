@@ -30,7 +30,7 @@ fn sweeps(criterion: &mut Criterion) {
         let problem = grid(side, states);
         let graph = FactorGraph::new(&problem, &budget).unwrap();
         let mut group = criterion.benchmark_group(format!("{side}x{side}, {states} states"));
-        group.throughput(Throughput::Elements(problem.model.entry_count() as u64));
+        group.throughput(Throughput::Elements(problem.model().entry_count() as u64));
         group.sampling_mode(SamplingMode::Flat).sample_size(10);
         group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
         for rule in [Rule::Sum, Rule::Mixed, Rule::Max] {

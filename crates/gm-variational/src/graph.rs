@@ -40,7 +40,7 @@ pub struct FactorGraph {
 impl FactorGraph {
     /// Builds the graph in time linear in the model, and removes states that have no support.
     pub fn new(problem: &Problem, budget: &Budget) -> Result<Self, Stop> {
-        let Problem { model, is_map } = problem;
+        let (model, is_map) = (problem.model(), problem.is_map());
         let domains = model.domains();
         let state_starts = starts(domains.iter().copied());
         let states = state_starts[domains.len()];
@@ -57,7 +57,7 @@ impl FactorGraph {
         let factors = merge_factors(problem, &layout, budget)?;
         let message_len = |factor: Factor<'_>| factor.scope.iter().map(|&var| domains[var]).sum();
         let mut graph = Self {
-            is_map: is_map.clone(),
+            is_map: is_map.to_vec(),
             incidence: Incidence::of_arity(&factors, 2),
             order: layout.vars,
             constant,
@@ -175,7 +175,7 @@ pub fn starts(lengths: impl Iterator<Item = usize>) -> Vec<usize> {
 }
 
 fn merge_factors(problem: &Problem, layout: &Layout, budget: &Budget) -> Result<Model, Stop> {
-    let (model, domains) = (&problem.model, problem.domains());
+    let (model, domains) = (problem.model(), problem.domains());
     let mut merged = Model::new(domains.to_vec()).expect("a model's own domains");
     merged.reserve_entries(model.entry_count());
     let (mut scope, mut spread) = (Vec::new(), Vec::new());
@@ -184,7 +184,7 @@ fn merge_factors(problem: &Problem, layout: &Layout, budget: &Budget) -> Result<
         let host = model.factor(index);
         pace.spend(host.table.len())?;
         host.scope.clone_into(&mut scope);
-        scope.sort_by_key(|&var| !problem.is_map[var]);
+        scope.sort_by_key(|&var| !problem.is_map()[var]);
         merged.push_with(&scope, |tables| {
             let start = tables.len();
             host.copy_onto(domains, &scope, |_| 0, tables);

@@ -97,6 +97,6 @@ impl<'g> MaxPart<'g> {
             let table = &unaries[graph.states_of(var)];
             model.push(Factor { scope: &[number][..usize::from(table.len() > 1)], table });
         }
-        Ok(Problem { model, is_map: vec![true; self.vars.len()] })
+        Ok(Problem::from_model(model, |_| true))
     }
 }

@@ -27,7 +27,7 @@ pub fn marginals(
     }
     let mut engine = Engine::new(&graph, Rule::Sum, budget)?;
     let convergence = engine.converge(schedule, budget)?;
-    let probabilities = (0..problem.is_map.len()).map(|var| engine.marginal(var).collect());
+    let probabilities = (0..problem.variable_count()).map(|var| engine.marginal(var).collect());
     Ok(Some(Marginals { probabilities: probabilities.collect(), convergence }))
 }
 
@@ -74,7 +74,7 @@ pub fn lower_bound_from(
     budget: &Budget,
 ) -> Result<f64, Stop> {
     let graph = conditioned_graph(problem, states, budget)?;
-    let start = states.iter().zip(&problem.is_map).map(|(&x, &is_map)| if is_map { 0 } else { x });
+    let start = states.iter().zip(problem.is_map()).map(|(&x, &is_map)| if is_map { 0 } else { x });
     climb(&graph, &start.collect::<Vec<_>>(), sweeps, budget)
 }
 
@@ -83,7 +83,7 @@ fn conditioned_graph(
     assignment: &[State],
     budget: &Budget,
 ) -> Result<FactorGraph, Stop> {
-    let _copy = budget.reserve(problem.model.bytes() as f64)?;
+    let _copy = budget.reserve(problem.model().bytes() as f64)?;
     FactorGraph::new(&problem.conditioned_on(assignment), budget)
 }
 

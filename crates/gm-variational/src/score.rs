@@ -37,10 +37,10 @@ impl<'a> Scorer<'a> {
 
     /// Reports `states`, which covers the sum variables too, with only its own weight as the proof.
     pub fn mention(&self, states: &[State]) -> Vec<State> {
-        let is_map = &self.problem.is_map;
+        let is_map = self.problem.is_map();
         let assignment = states.iter().zip(is_map).map(|(&x, &is_map)| if is_map { x } else { 0 });
         let assignment: Vec<State> = assignment.collect();
-        self.report_at_least(&assignment, self.problem.model.ln_weight(states));
+        self.report_at_least(&assignment, self.problem.model().ln_weight(states));
         assignment
     }
 
@@ -81,7 +81,7 @@ impl<'a> Scorer<'a> {
         if let Some(None) = self.plan.get() {
             return Ok(None);
         }
-        let _copy = budget.reserve(self.problem.model.bytes() as f64)?;
+        let _copy = budget.reserve(self.problem.model().bytes() as f64)?;
         let sum = self.problem.conditioned_on(assignment);
         if self.plan.get().is_none() {
             // An order that ran out of time once would do so again. Threads may race to set it.
@@ -94,7 +94,7 @@ impl<'a> Scorer<'a> {
 
 fn affordable_plan(sum: &Problem, budget: &Budget) -> Result<Option<MiniBucketPlan>, Stop> {
     let (order, cost) = min_fill(sum, Constraint::None, ORDER_TRIALS, 0, budget)?;
-    let allowance = AFFORDABLE_ENTRIES + 2.0 * sum.model.entry_count() as f64;
+    let allowance = AFFORDABLE_ENTRIES + 2.0 * sum.model().entry_count() as f64;
     let is_affordable = cost.is_complete && cost.ln_entries <= allowance.ln();
     is_affordable.then(|| MiniBucketPlan::new(sum, &order, Limit::None, budget)).transpose()
 }

@@ -25,7 +25,7 @@ fn sweeps_and_rounds_allocate_nothing() {
             let mut engines = [Rule::Sum, Rule::Max, Rule::Mixed, Rule::Hybrid].map(engine);
             let mut rounds = DoubleLoop::new(engine(Rule::Sum), &budget).unwrap();
             let mut field =
-                MeanField::new(&graph, &vec![0; problem.is_map.len()], &budget).unwrap();
+                MeanField::new(&graph, &vec![0; problem.variable_count()], &budget).unwrap();
             let region = Region::new(ALLOCATOR);
             for damping in [0.0, 0.5] {
                 engines.iter_mut().for_each(|engine| _ = engine.sweep(damping, &budget).unwrap());

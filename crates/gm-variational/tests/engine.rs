@@ -14,10 +14,7 @@ use rand::RngExt;
 const RULES: [Rule; 4] = [Rule::Sum, Rule::Max, Rule::Mixed, Rule::Hybrid];
 
 fn with_map(problem: &Problem, is_map: impl Fn(usize) -> bool) -> Problem {
-    Problem {
-        model: problem.model.clone(),
-        is_map: (0..problem.is_map.len()).map(is_map).collect(),
-    }
+    Problem::from_model(problem.model().clone(), is_map)
 }
 
 fn random_states(problem: &Problem, rng: &mut gm_core::Rng) -> Vec<State> {
@@ -55,7 +52,7 @@ fn beliefs_reparameterise_the_model_under_any_weights() {
                     sum += weights[f] * (joint - scope.iter().map(|&var| belief(var)).sum::<f64>());
                 }
             }
-            let weight = problem.model.ln_weight(&states);
+            let weight = problem.model().ln_weight(&states);
             assert!(sum == weight || (sum - weight).abs() < 1e-7, "{seed}: {sum} for {weight}");
         }
     }
@@ -86,7 +83,7 @@ fn max_product_finds_the_heaviest_state_of_a_tree() {
     for seed in 0..300 {
         let problem = with_map(&random_tree(&mut seeded(seed), false), |_| true);
         let states = guess(&problem, Rule::Max, 20, &Budget::unlimited()).unwrap();
-        let weight = states.map_or(LN_ZERO, |states| problem.model.ln_weight(&states));
+        let weight = states.map_or(LN_ZERO, |states| problem.model().ln_weight(&states));
         assert!(at_most(optimum(&problem), weight), "{seed}");
     }
 }
@@ -101,8 +98,8 @@ fn mixed_product_is_exact_on_ab_trees() {
         assert_eq!(graph.is_infeasible(), best == LN_ZERO, "{seed}");
         // A softened zero is outweighed on the models that span thousands of nats.
         let is_mild = best.abs() < 100.0
-            && problem.model.factors().flat_map(|f| f.table).all(|&ln| ln < 10.0);
-        let has_zeros = problem.model.factors().any(|factor| factor.table.contains(&LN_ZERO));
+            && problem.model().factors().flat_map(|f| f.table).all(|&ln| ln < 10.0);
+        let has_zeros = problem.model().factors().any(|factor| factor.table.contains(&LN_ZERO));
         let rule = if seed % 2 == 0 && (is_mild || !has_zeros) { Rule::Mixed } else { Rule::Tree };
         if !graph.is_infeasible() {
             let mut engine = Engine::new(&graph, rule, &budget).unwrap();
@@ -136,7 +133,7 @@ fn no_single_change_improves_a_fixed_point_of_mixed_product() {
         if !converged || !problem.map_variables().all(is_decided) {
             continue;
         }
-        let mut states: Vec<State> = (0..problem.is_map.len())
+        let mut states: Vec<State> = (0..problem.variable_count())
             .map(|var| gm_core::math::argmax(engine.belief(var)))
             .collect();
         let value = value_of(&problem, &states);
@@ -168,7 +165,7 @@ fn mean_field_never_falls_and_stays_below_the_value() {
         let graph = FactorGraph::new(&problem, &budget).unwrap();
         let start = random_states(&problem, rng);
         let mut field = MeanField::new(&graph, &start, &budget).unwrap();
-        let mut before = problem.model.ln_weight(&start);
+        let mut before = problem.model().ln_weight(&start);
         for _ in 0..3 {
             field.sweep(&budget).unwrap();
             let bound = field.lower_bound();
@@ -192,7 +189,7 @@ fn lower_bounds_are_valid_and_finite_despite_zeros() {
         assert_eq!(bound == LN_ZERO, value == LN_ZERO, "{seed}");
         let quick = lower_bound_from(&problem, &states, 10, &budget).unwrap();
         assert!(
-            at_most(quick, value) && problem.model.ln_weight(&states) - 1e-6 <= quick,
+            at_most(quick, value) && problem.model().ln_weight(&states) - 1e-6 <= quick,
             "{seed}"
         );
     }

@@ -19,8 +19,8 @@ pub fn cluster_bound(
     limit: Limit,
     budget: &Budget,
 ) -> Result<f64, Stop> {
-    let tree = JoinTree::new(&problem.model, order, budget)?;
-    let none = vec![false; problem.is_map.len()];
+    let tree = JoinTree::new(problem.model(), order, budget)?;
+    let none = vec![false; problem.variable_count()];
     let plan = FullPlan::new(problem, &tree, limit, &none, budget)?;
     Ok(plan.run(&vec![0; none.len()], budget)?.total)
 }
@@ -64,9 +64,9 @@ impl<'a> FullPlan<'a> {
         is_fixed: &[bool],
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let mut program = Program::new(&problem.model, &problem.is_map, tree.order(), limit);
+        let mut program = Program::new(problem.model(), problem.is_map(), tree.order(), limit);
         program.is_fixed.copy_from_slice(is_fixed);
-        Self::for_targets(program, tree, |var| problem.is_map[var] && !is_fixed[var], budget)
+        Self::for_targets(program, tree, |var| problem.is_map()[var] && !is_fixed[var], budget)
     }
 
     fn for_targets(

@@ -37,7 +37,7 @@ impl<'a> IncrementalPlan<'a> {
         limit: Limit,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let mut is_open = problem.is_map.clone();
+        let mut is_open = problem.is_map().to_vec();
         let mut homes: Vec<(usize, Vec<Var>)> = Vec::new();
         for (index, cluster) in tree.clusters().iter().enumerate() {
             let mut residents = cluster.vars.clone();
@@ -47,7 +47,7 @@ impl<'a> IncrementalPlan<'a> {
             }
         }
         let vars: Vec<Var> = homes.iter().flat_map(|home| &home.1).copied().collect();
-        let mut program = Program::new(&problem.model, &problem.is_map, tree.order(), limit);
+        let mut program = Program::new(problem.model(), problem.is_map(), tree.order(), limit);
         program.lead_with(&vars);
         let mut messages = Messages::new(program, tree);
         let mut depths = Vec::with_capacity(vars.len());

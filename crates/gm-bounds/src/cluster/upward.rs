@@ -33,20 +33,21 @@ pub struct UpwardPlan<'a> {
 impl<'a> UpwardPlan<'a> {
     /// Plans a message from each cluster. The root's is the bound on the optimum.
     pub fn new(problem: &'a Problem, tree: &JoinTree, budget: &Budget) -> Result<Self, Stop> {
-        let program = Program::new(&problem.model, &problem.is_map, tree.order(), Limit::None);
+        let program = Program::new(problem.model(), problem.is_map(), tree.order(), Limit::None);
         let mut messages = Messages::new(program, tree);
         let mut all_stages = Vec::with_capacity(tree.clusters().len());
         for (index, cluster) in tree.clusters().iter().enumerate() {
             budget.check()?;
             let mut own = cluster.own_vars();
-            own.sort_by_key(|&var| (problem.is_map[var], tree.order().position(var)));
+            own.sort_by_key(|&var| (problem.is_map()[var], tree.order().position(var)));
             let mut stages: Vec<Stage> = Vec::new();
             let (mut left, mut functions) = (cluster.vars.clone(), messages.gather(index, None));
             let mut own = own.into_iter().peekable();
             while let Some(first) = own.next() {
                 let mut vars = vec![first];
                 while table_entries(problem.domains(), &vars) < STAGE_ENTRIES
-                    && let Some(var) = own.next_if(|&v| problem.is_map[v] == problem.is_map[first])
+                    && let Some(var) =
+                        own.next_if(|&v| problem.is_map()[v] == problem.is_map()[first])
                 {
                     vars.insert(0, var);
                 }

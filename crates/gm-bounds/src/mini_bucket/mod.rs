@@ -90,9 +90,9 @@ impl MiniBuckets {
         let messages = Table::zeroed(plan.message_entries, budget)?;
         let domains = problem.domains();
         let mut factors = Model::new(domains.to_vec()).expect("a model's own domains");
-        factors.reserve_entries(problem.model.entry_count());
+        factors.reserve_entries(problem.model().entry_count());
         let mut scope = Vec::new();
-        for (index, factor) in problem.model.factors().enumerate() {
+        for (index, factor) in problem.model().factors().enumerate() {
             if index % 256 == 255 {
                 budget.check()?;
             }
@@ -103,7 +103,7 @@ impl MiniBuckets {
         let weight = |(index, mini): (usize, &MiniBucket)| {
             let bucket = plan.bucket(mini.var);
             match scheme {
-                _ if problem.is_map[mini.var] => 0.0,
+                _ if problem.is_map()[mini.var] => 0.0,
                 Scheme::Plain => f64::from(index == bucket.start),
                 _ => 1.0 / bucket.len() as f64,
             }
@@ -112,7 +112,7 @@ impl MiniBuckets {
             weights: plan.mini_buckets().iter().enumerate().map(weight).collect(),
             shifts: vec![0.0; plan.shift_entries],
             uncertainties: domains.iter().map(|&states| 0.3 * (states as f64).ln()).collect(),
-            is_map: problem.is_map.clone(),
+            is_map: problem.is_map().to_vec(),
             upper_bound: f64::INFINITY,
             plan,
             factors,

@@ -63,7 +63,7 @@ impl MiniBucketPlan {
         budget: &Budget,
     ) -> Result<Self, Stop> {
         let mut waiting = vec![Vec::new(); order.vars().len()];
-        for (index, factor) in problem.model.factors().enumerate() {
+        for (index, factor) in problem.model().factors().enumerate() {
             if let Some(&first) = factor.scope.iter().min_by_key(|&&var| order.position(var)) {
                 waiting[first].push(Source::Factor(index));
             }
@@ -100,14 +100,14 @@ impl MiniBucketPlan {
         plan.message_entries = plan.slab.len() as f64;
         let words = plan.lists.len() + 2 * plan.shift_entries + 3 * plan.starts.len();
         let own_bytes = 8 * words + plan.minis.len() * (size_of::<MiniBucket>() + 8);
-        plan.bookkeeping_bytes = own_bytes as f64 + problem.model.bytes() as f64;
+        plan.bookkeeping_bytes = own_bytes as f64 + problem.model().bytes() as f64;
         Ok(plan)
     }
 
     fn add_bucket(&mut self, problem: &Problem, var: Var, sources: &[Source], limit: Limit) {
         let domains = problem.domains();
         let scope_of = |source: &Source| match *source {
-            Source::Factor(factor) => problem.model.factor(factor).scope,
+            Source::Factor(factor) => problem.model().factor(factor).scope,
             Source::Message(mini) => self.separator(mini),
         };
         let scopes: Vec<&[Var]> = sources.iter().map(scope_of).collect();
@@ -141,7 +141,7 @@ impl MiniBucketPlan {
             for &sender in &self.lists[senders.clone()] {
                 let sender = &mut self.minis[sender];
                 sender.receiver = Some(index);
-                sender.is_transient = is_exact && !problem.is_map[var];
+                sender.is_transient = is_exact && !problem.is_map()[var];
                 if sender.is_transient {
                     self.slab.release(sender.message.clone());
                 }

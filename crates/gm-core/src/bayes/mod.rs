@@ -64,7 +64,7 @@ pub enum Conditional {
 /// let network = builder.build()?;
 ///
 /// let problem = network.problem(&network.query(&["Rain"], &[("Grass", "wet")])?)?;
-/// assert!((problem.model.ln_weight(&[1, 0]).exp() - 0.8 * 0.3).abs() < 1e-12);
+/// assert!((problem.model().ln_weight(&[1, 0]).exp() - 0.8 * 0.3).abs() < 1e-12);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]

@@ -24,11 +24,14 @@ const SMALL_WORK: u64 = 100_000;
 
 /// The settings of a search with a falling threshold.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Descent {
+pub struct Descent {
+    /// The gap, in nats, that counts as a proof.
     pub tolerance: f64,
+    /// The work after which it gives up.
     pub max_work: f64,
     /// Without it, the one threshold is the incumbent.
     pub falls: bool,
+    /// Otherwise sums skip the contexts of negligible mass.
     pub sums_exactly: bool,
 }
 

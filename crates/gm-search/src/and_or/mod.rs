@@ -13,7 +13,7 @@ mod summation;
 mod sums;
 mod team;
 
-pub(crate) use descent::Descent;
+pub use descent::Descent;
 use gm_bounds::MiniBuckets;
 use gm_core::{Budget, LN_ZERO, Progress, Stop};
 use maximise::Goal;

@@ -16,6 +16,8 @@ use gm_graph::{JoinTree, Order};
 use guide::Dynamic;
 use search::Search;
 
+use crate::{Evaluator, evaluate};
+
 /// How BBT chooses its next variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Branching {
@@ -26,7 +28,7 @@ pub enum Branching {
 }
 
 /// The settings of [`bbt`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct BbtOptions {
     /// The choice of variables.
     pub branching: Branching,
@@ -34,6 +36,20 @@ pub struct BbtOptions {
     pub limit: Limit,
     /// The search ends once the optimum is known to within this many nats.
     pub tolerance: f64,
+    evaluate: Evaluator,
+}
+
+impl BbtOptions {
+    /// The settings with these values.
+    pub fn new(branching: Branching, limit: Limit, tolerance: f64) -> Self {
+        Self { branching, limit, tolerance, evaluate }
+    }
+
+    /// Sums the complete assignments with another function than [`evaluate`].
+    #[must_use]
+    pub fn evaluated_by(self, evaluate: Evaluator) -> Self {
+        Self { evaluate, ..self }
+    }
 }
 
 /// Solves `problem` on the join tree of `order`, which need not be constrained.
@@ -44,8 +60,8 @@ pub fn bbt(
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
-    let tree = JoinTree::new(&problem.model, order, budget)?;
-    let search = Search::new(problem, options.tolerance, budget, progress);
+    let tree = JoinTree::new(problem.model(), order, budget)?;
+    let search = Search::new(problem, options.tolerance, options.evaluate, budget, progress);
     match options.branching {
         Branching::Static => {
             let plan = IncrementalPlan::new(problem, &tree, options.limit, budget)?;

@@ -3,7 +3,7 @@
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, State, Stop, Var};
 
 use super::guide::{Guide, Node};
-use crate::evaluate;
+use crate::Evaluator;
 
 /// The budget is checked, and progress reported, after this many nodes.
 const NODES_PER_REPORT: u64 = 32;
@@ -23,6 +23,7 @@ struct Choice {
 pub(super) struct Search<'a> {
     problem: &'a Problem,
     tolerance: f64,
+    evaluate: Evaluator,
     budget: &'a Budget,
     progress: &'a dyn Progress,
     /// The number of MAP variables with several states.
@@ -39,16 +40,18 @@ impl<'a> Search<'a> {
     pub fn new(
         problem: &'a Problem,
         tolerance: f64,
+        evaluate: Evaluator,
         budget: &'a Budget,
         progress: &'a dyn Progress,
     ) -> Self {
         Self {
             problem,
             tolerance,
+            evaluate,
             budget,
             progress,
             height: problem.map_variables().filter(|&var| problem.domains()[var] > 1).count(),
-            states: vec![0; problem.is_map.len()],
+            states: vec![0; problem.variable_count()],
             stack: Vec::new(),
             bounds: Vec::new(),
             closed: LN_ZERO,
@@ -126,7 +129,7 @@ impl<'a> Search<'a> {
     fn close_assignment(&mut self, value: Option<f64>) -> Result<(), Stop> {
         let value = match value {
             Some(value) => Interval::exact(value),
-            None => evaluate(self.problem, &self.states, self.tolerance / 2.0, self.budget)?,
+            None => (self.evaluate)(self.problem, &self.states, self.tolerance / 2.0, self.budget)?,
         };
         self.progress.solution(&self.states, value);
         self.closed = self.closed.max(value.upper);

@@ -63,7 +63,7 @@ impl Source<'_> {
 
     /// The MAP variables, then the sum variables.
     pub fn split<'v>(&self, vars: impl IntoIterator<Item = &'v Var>) -> [Vec<Var>; 2] {
-        vars.into_iter().partition(|&&var| self.problem.is_map[var]).into()
+        vars.into_iter().partition(|&&var| self.problem.is_map()[var]).into()
     }
 
     pub fn entries(&self, vars: &[Var]) -> usize {

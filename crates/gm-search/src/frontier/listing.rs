@@ -108,7 +108,7 @@ fn stages<'a>(source: &'a Source, index: usize) -> [Vec<Stage<'a>>; 2] {
     let mut last_size = 1;
     let mut own = source.messages.stages(index).iter().peekable();
     while let Some(stage) = own.next() {
-        let kind = usize::from(!source.problem.is_map[stage.vars[0]]);
+        let kind = usize::from(!source.problem.is_map()[stage.vars[0]]);
         axes[kind].extend(&stage.vars);
         if kind == 1 && own.peek().is_none() {
             last_size = source.entries(&stage.vars);
@@ -118,7 +118,8 @@ fn stages<'a>(source: &'a Source, index: usize) -> [Vec<Stage<'a>>; 2] {
             stages[kind].push((source.entries(&stage.vars), reader));
         }
     }
-    let factors = clusters[index].factors.iter().map(|&own| (0, source.problem.model.factor(own)));
+    let factors =
+        clusters[index].factors.iter().map(|&own| (0, source.problem.model().factor(own)));
     let mut functions: Vec<(usize, Factor)> = factors.collect();
     let mut keys = [Vec::new(), Vec::new()];
     for (slot, &child) in clusters[index].children.iter().enumerate() {

@@ -56,7 +56,7 @@ pub struct FrontierPlan<'a> {
 impl<'a> FrontierPlan<'a> {
     /// Plans the search on the join tree of `order`, which need not be constrained.
     pub fn new(problem: &'a Problem, order: &Order, budget: &Budget) -> Result<Self, Stop> {
-        let tree = JoinTree::new(&problem.model, order, budget)?;
+        let tree = JoinTree::new(problem.model(), order, budget)?;
         let upward = UpwardPlan::new(problem, &tree, budget)?;
         Ok(Self { problem, tree, upward })
     }
@@ -215,7 +215,7 @@ fn report(
     for (index, (node, &block)) in sparse.nodes.iter().zip(blocks).enumerate() {
         let mut choice = node.blocks[block as usize].choice;
         let own = source.messages.stages(index).iter().flat_map(|stage| &stage.vars);
-        for &var in own.rev().filter(|&&var| source.problem.is_map[var]) {
+        for &var in own.rev().filter(|&&var| source.problem.is_map()[var]) {
             (states[var], choice) = (choice % domains[var], choice / domains[var]);
         }
     }

@@ -2,8 +2,8 @@
 //! is small enough to solve. Each step tightens the bound that ranks the states for the next.
 
 use gm_core::{Budget, LN_ZERO, Progress, State, Stop, Var};
-use gm_search::Attempt;
 
+use super::attempt::Attempt;
 use super::part::Part;
 
 /// The gap to which the rest is solved. The proof makes the value precise if it has to.

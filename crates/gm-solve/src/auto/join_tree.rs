@@ -5,8 +5,9 @@
 
 use gm_core::{Budget, Stop};
 use gm_graph::{Constraint, OrderSearch};
-use gm_search::{Attempt, Frontier, FrontierPlan};
+use gm_search::{Frontier, FrontierPlan};
 
+use super::attempt::Attempt;
 use super::part::Part;
 
 /// The effort of one entry of a dense pass, which is also frontier search's unit of work.
@@ -38,9 +39,9 @@ impl JoinTreeTurns {
         budget: &Budget,
     ) -> Result<bool, Stop> {
         let problem = &*part.problem;
-        let overhead = next.pace * VARIABLE_EFFORT * problem.is_map.len() as f64;
+        let overhead = next.scale * VARIABLE_EFFORT * problem.variable_count() as f64;
         let work = (self.share * next.effort - overhead) / ENTRY_EFFORT;
-        if next.free_entries > ORDER_GAIN * work || !problem.is_map.contains(&true) {
+        if next.free_entries > ORDER_GAIN * work || !problem.is_map().contains(&true) {
             return Ok(false);
         }
         let mut orders = OrderSearch::new(problem, Constraint::None, next.seed, budget)?;

@@ -9,10 +9,9 @@
 use gm_bounds::eliminate_exactly;
 use gm_core::{Budget, Incumbent, Problem, Progress, State, Stop, Var};
 use gm_graph::{Constraint, OrderSearch};
+use gm_simplify::{regroup, simplify};
 
 use super::part::Part;
-use super::regroup::regroup;
-use super::simplify::simplify;
 
 /// The work of rewriting and ordering, for each variable.
 const VARIABLE_WORK: f64 = 5000.0;
@@ -43,7 +42,7 @@ pub(super) fn light_states(
     budget: &Budget,
 ) -> Result<Bounds, Stop> {
     let (problem, mut light) = (&*part.problem, Vec::new());
-    let fixed = vec![None; problem.is_map.len()];
+    let fixed = vec![None; problem.variable_count()];
     let mut scale =
         Scale { problem, fixed, work_left: work, most_work: work / LEAST_SUMS, seed, budget };
     let Some(mut total) = scale.weigh(&[])? else { return Ok(light) };
@@ -88,17 +87,17 @@ impl Scale<'_> {
     fn weigh(&mut self, group: &[(Var, State)]) -> Result<Option<f64>, Stop> {
         let (budget, mut fixed) = (self.budget, self.fixed.clone());
         group.iter().for_each(|&(var, state)| fixed[var] = Some(state));
-        let _copies = budget.reserve(3.0 * self.problem.model.bytes() as f64)?;
-        let model = self.problem.model.clamp(|var| fixed[var]);
-        let mut sum = Problem { model, is_map: vec![false; fixed.len()] };
+        let _copies = budget.reserve(3.0 * self.problem.model().bytes() as f64)?;
+        let model = self.problem.model().clamp(|var| fixed[var]);
+        let mut sum = Problem::sum(model);
         sum = simplify(&sum, &[], Some(0.0), budget)?.0;
-        self.work_left -= VARIABLE_WORK * (sum.is_map.len() + fixed.len() / 8) as f64;
+        self.work_left -= VARIABLE_WORK * (sum.variable_count() + fixed.len() / 8) as f64;
         if let Some((regrouped, _)) = regroup(&sum, self.seed, budget)? {
             sum = simplify(&regrouped, &[], Some(0.0), budget)?.0;
         }
         let orders = OrderSearch::new(&sum, Constraint::None, self.seed, budget)?;
         let work = 2.0 * orders.cost().ln_entries.exp();
-        tracing::trace!(work, variables = sum.is_map.len(), "weighing");
+        tracing::trace!(work, variables = sum.variable_count(), "weighing");
         if work > self.most_work || !orders.cost().is_complete {
             return Ok(None);
         }

@@ -4,16 +4,17 @@
 //! not lost: its bound rules states out, and the next attempt starts from a smaller problem. Between
 //! attempts, dives and local search improve the incumbent, which rules out more.
 
+mod attempt;
 mod dive;
+mod evaluate;
 mod join_tree;
 mod mass;
 mod part;
-mod regroup;
 mod rivals;
 mod schedule;
-pub(crate) mod simplify;
 mod technique;
 
+pub(crate) use evaluate::evaluate;
 use gm_core::math::largest;
 use gm_core::{Budget, Problem, Progress, Stop};
 use part::Part;
@@ -29,6 +30,7 @@ const MOST_ROUNDING: f64 = 1e-4;
 
 /// All that the default solver needs to be told.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Settings<'a> {
     /// Seeds every random choice.
     pub seed: u64,
@@ -36,11 +38,24 @@ pub struct Settings<'a> {
     pub tolerance: f64,
     /// The techniques to switch off.
     pub without: &'a [Technique],
-    /// See [`Attempt::pace`](gm_search::Attempt::pace).
-    pub pace: f64,
+    /// Scales the least effort of each step.
+    scale: f64,
 }
 
-impl Settings<'_> {
+impl<'a> Settings<'a> {
+    /// The settings with these values.
+    pub fn new(seed: u64, tolerance: f64, without: &'a [Technique]) -> Self {
+        Self { seed, tolerance, without, scale: 1.0 }
+    }
+
+    /// For tests: far below 1, small problems take the paths of large ones, which lets enumeration
+    /// check those.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn scaled(self, scale: f64) -> Self {
+        Self { scale, ..self }
+    }
+
     fn uses(&self, technique: Technique) -> bool {
         !self.without.contains(&technique)
     }
@@ -75,7 +90,7 @@ pub fn solve(
 
 /// Every factor at its peak, in every term of the sum.
 fn trivial_bound(problem: &Problem) -> f64 {
-    let peaks: f64 = problem.model.factors().map(|factor| largest(factor.table)).sum();
-    let summed = problem.domains().iter().zip(&problem.is_map).filter(|(_, is_map)| !**is_map);
+    let peaks: f64 = problem.model().factors().map(|factor| largest(factor.table)).sum();
+    let summed = problem.domains().iter().zip(problem.is_map()).filter(|(_, is_map)| !**is_map);
     peaks + summed.map(|(&states, _)| (states as f64).ln()).sum::<f64>()
 }

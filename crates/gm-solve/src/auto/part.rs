@@ -5,9 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gm_core::math::larger;
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, Reservation, State, Stop, Var};
-
-use super::regroup::regroup;
-use super::simplify::{Lift, simplify};
+use gm_simplify::{Lift, regroup, simplify};
 
 /// That of a variable that a rewriting has brought in: between a fair coin's and none.
 const NEW_UNCERTAINTY: f64 = 0.25;
@@ -72,9 +70,9 @@ impl<'a> Part<'a> {
         budget: &Budget,
     ) -> Result<Self, Stop> {
         Ok(Self {
-            _reservation: Some(budget.reserve(problem.model.bytes() as f64 + lift.bytes())?),
+            _reservation: Some(budget.reserve(problem.model().bytes() as f64 + lift.bytes())?),
             problem: Cow::Owned(problem),
-            error: self.error + lift.error,
+            error: self.error + lift.error(),
             lifts: self.lifts.iter().cloned().chain([Arc::new(lift)]).collect(),
             outside: states.iter().map(|state| state.2).fold(self.outside, larger),
             news: Mutex::default(),
@@ -84,7 +82,7 @@ impl<'a> Part<'a> {
 
     /// Renumbers the uncertainties of the variables of the part that this one was cut from.
     pub fn inherit(&self, entries: &[f64]) -> Vec<f64> {
-        let vars = self.lifts.last().map_or(&[][..], |lift| &lift.vars);
+        let vars = self.lifts.last().map_or(&[][..], |lift| lift.vars());
         let entry = |&var: &Var| entries.get(var).copied().unwrap_or(NEW_UNCERTAINTY);
         vars.iter().map(entry).collect()
     }

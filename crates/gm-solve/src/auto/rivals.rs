@@ -5,9 +5,9 @@
 
 use gm_bounds::MiniBuckets;
 use gm_core::{Budget, Cancel, Stop};
-use gm_search::Attempt;
 use rayon::prelude::*;
 
+use super::attempt::Attempt;
 use super::part::Part;
 
 /// The bounds of the attempts that failed, the lowest first, or none if one was a proof.

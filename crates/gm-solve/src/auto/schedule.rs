@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use gm_bounds::MiniBuckets;
 use gm_core::{Budget, Progress, Stop};
-use gm_search::Attempt;
 use rayon::prelude::*;
 
+use super::attempt::Attempt;
 use super::dive::dive;
 use super::join_tree::JoinTreeTurns;
 use super::mass::light_states;
@@ -65,7 +65,7 @@ impl<'a> Schedule<'a> {
         has_gates: bool,
         budget: &'a Budget,
     ) -> Self {
-        let (omissions, pace) = (omissions(settings.without), settings.pace);
+        let (omissions, scale) = (omissions(settings.without), settings.scale);
         Self {
             root,
             rest: Part::new(&root.problem, settings.uses(Technique::Simplification), root),
@@ -73,7 +73,7 @@ impl<'a> Schedule<'a> {
             budget,
             attempt: Attempt {
                 omissions,
-                pace,
+                scale,
                 ..Attempt::first(settings.seed, settings.tolerance)
             },
             join_tree: JoinTreeTurns::new(),
@@ -88,7 +88,7 @@ impl<'a> Schedule<'a> {
 
     pub fn run(&mut self) -> Result<(), Stop> {
         loop {
-            let (started, entries) = (Instant::now(), self.rest.problem.model.entry_count());
+            let (started, entries) = (Instant::now(), self.rest.problem.model().entry_count());
             let count = if self.attempt.is_close { rayon::current_num_threads() } else { 1 };
             let heuristics = match rivals::run(&mut self.attempt, count, &self.rest, self.budget) {
                 Ok(heuristics) if heuristics.is_empty() => return Ok(()),
@@ -97,7 +97,7 @@ impl<'a> Schedule<'a> {
             };
             let (took, effort) = (started.elapsed(), self.attempt.effort);
             self.learn_from(heuristics)?;
-            if self.rest.problem.model.entry_count() as f64 > SHRINKAGE * entries as f64 {
+            if self.rest.problem.model().entry_count() as f64 > SHRINKAGE * entries as f64 {
                 self.attempt.escalate();
             }
             if !self.fit_the_deadline(took.div_f64(effort / 1e9)) && self.is_hopeless() {
@@ -122,7 +122,7 @@ impl<'a> Schedule<'a> {
     }
 
     fn is_vast(&self) -> bool {
-        self.rest.problem.is_map.len() > VAST.0 && self.gap() > VAST.1
+        self.rest.problem.variable_count() > VAST.0 && self.gap() > VAST.1
     }
 
     /// Shortens the next attempt if it would not end in time, and tells whether it is still long.
@@ -157,7 +157,7 @@ impl<'a> Schedule<'a> {
 
         let improver_leads = self.is_vast() || self.improver_best >= self.root.lower_bound() - 0.01;
         let (is_hopeless, effort) = (self.is_hopeless(), self.attempt.effort);
-        if effort >= self.settings.pace * LOCAL_SEARCH_EFFORT && self.gap() > CLOSE_GAP {
+        if effort >= self.settings.scale * LOCAL_SEARCH_EFFORT && self.gap() > CLOSE_GAP {
             let share = match (is_hopeless, improver_leads) {
                 (true, true) => 5.0,
                 (true, false) => 0.5,
@@ -178,7 +178,7 @@ impl<'a> Schedule<'a> {
     }
 
     fn exclude(&mut self, heuristics: Vec<MiniBuckets>) -> Result<(), Stop> {
-        let (budget, Attempt { effort, seed, pace, .. }) = (self.budget, &self.attempt);
+        let (budget, Attempt { effort, seed, scale, .. }) = (self.budget, &self.attempt);
         let floor = self.root.lower_bound() + 0.9 * self.settings.tolerance;
         let below =
             |heuristic: &MiniBuckets| heuristic.states_below(floor, PROBE_SHARE * effort, budget);
@@ -186,11 +186,11 @@ impl<'a> Schedule<'a> {
             heuristics.par_iter().map(below).collect::<Result<Vec<_>, _>>()?.concat();
         let weighs = self.has_gates
             && self.settings.uses(Technique::Weighing)
-            && *effort >= pace * WEIGHING_EFFORT
+            && *effort >= scale * WEIGHING_EFFORT
             && !self.attempt.is_close;
         if weighs {
             let (bounds, work) =
-                (heuristics[0].state_bounds(budget)?, WEIGHING_SHARE * effort / pace.min(1.0));
+                (heuristics[0].state_bounds(budget)?, WEIGHING_SHARE * effort / scale.min(1.0));
             let light = optional(light_states(&self.rest, &bounds, floor, (work, *seed), budget))?;
             excluded.extend(light.unwrap_or_default());
         }

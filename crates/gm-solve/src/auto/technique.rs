@@ -1,6 +1,6 @@
 //! The techniques of the default solver, each of which can be switched off.
 
-use gm_search::Omissions;
+use super::attempt::Omissions;
 
 /// One technique of [`Algorithm::Auto`](crate::Algorithm::Auto). Answers are as exact without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use gm_core::math::argmax;
 use gm_core::{Budget, Factor, LN_ZERO, State, Var, table_entries};
 
 use super::draft::Draft;
-use super::lift::Step;
+use crate::lift::Step;
 
 /// Two logarithms this close, relative to their size, differ only by the rounding that made them.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;

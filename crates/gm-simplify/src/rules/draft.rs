@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gm_core::{Arena, Factor, LN_ZERO, Model, Problem, State, Var};
 
-use super::lift::{Lift, Step};
+use crate::lift::{Lift, Step};
 
 /// A queue that holds each index at most once.
 #[derive(Default)]
@@ -58,14 +58,14 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// The memory of a draft and its result, apart from the arena.
     pub fn bytes(problem: &Problem) -> f64 {
-        let model = &problem.model;
+        let model = problem.model();
         let states: usize = model.domains().iter().sum();
         (200 * model.variable_count() + 150 * model.factor_count() + 16 * states) as f64
             + model.bytes() as f64
     }
 
     pub fn new(problem: &'a Problem, allowance: f64, arena: &'a Arena) -> Self {
-        let (domains, count) = (problem.domains().to_vec(), problem.is_map.len());
+        let (domains, count) = (problem.domains().to_vec(), problem.variable_count());
         let mut unary_starts = vec![0];
         domains
             .iter()
@@ -73,13 +73,13 @@ impl<'a> Draft<'a> {
         let mut draft = Self {
             arena,
             domains,
-            is_map: &problem.is_map,
+            is_map: problem.is_map(),
             constant: 0.0,
             allowance,
             error: 0.0,
             unaries: vec![0.0; unary_starts[count]],
             unary_starts,
-            factors: Vec::with_capacity(2 * problem.model.factor_count()),
+            factors: Vec::with_capacity(2 * problem.model().factor_count()),
             incident: vec![Vec::new(); count],
             degrees: vec![0; count],
             steps: Vec::new(),
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
             states: vec![0; count],
         };
         (0..count).for_each(|var| draft.touch(var));
-        problem.model.factors().for_each(|factor| draft.add(factor));
+        problem.model().factors().for_each(|factor| draft.add(factor));
         draft
     }
 
@@ -250,7 +250,7 @@ impl<'a> Draft<'a> {
                 model.push(Factor { scope: &scope, table: factor.table });
             }
         }
-        let is_map = vars.iter().map(|&var| self.is_map[var]).collect();
-        (Problem { model, is_map }, Lift::new(self.is_map, vars, self.steps, self.error))
+        let problem = Problem::from_model(model, |new| self.is_map[vars[new]]);
+        (problem, Lift::new(self.is_map, vars, self.steps, self.error))
     }
 }

@@ -21,8 +21,8 @@ impl Attempt {
         order: &Order,
         budget: &Budget,
     ) -> Result<(MiniBucketPlan, Scheme), Stop> {
-        let per_variable = self.effort / problem.is_map.len() as f64;
-        let per_entry = self.effort / problem.model.entry_count() as f64;
+        let per_variable = self.effort / problem.variable_count() as f64;
+        let per_entry = self.effort / problem.model().entry_count() as f64;
         let exponent = if self.is_close { 0.75 } else { 0.45 };
         // Tables and sweeps grow together: larger tables are wasted until the sweeps converge.
         let sweeps =
@@ -40,7 +40,7 @@ impl Attempt {
         };
         // Most buckets stay below the limit, so this first guess is on the small side.
         let mut size = (per_variable / passes)
-            .min(budget.free_bytes() / 64.0 / problem.is_map.len() as f64)
+            .min(budget.free_bytes() / 64.0 / problem.variable_count() as f64)
             .max(2.0);
         let mut plan = MiniBucketPlan::new(problem, order, Limit::Entries(size), budget)?;
         let mut most_growth: f64 = 16.0;

@@ -15,11 +15,11 @@ mod dominance;
 mod draft;
 mod eliminate;
 mod factors;
-mod lift;
 
 use draft::Draft;
 use gm_core::{Arena, Budget, Problem, State, Stop, Var};
-pub(crate) use lift::Lift;
+
+use crate::Lift;
 
 /// Replaced tables stay in the arena, so the rules stop at this multiple of the model's size.
 const ARENA_GROWTH: f64 = 3.0;
@@ -28,13 +28,13 @@ const ARENA_SLACK_BYTES: f64 = 256e3;
 /// Removes the `excluded` states from `problem`, and applies the rules if `rewrites` is set.
 ///
 /// Its value is the most by which they may raise the log value of an assignment.
-pub(crate) fn simplify(
+pub fn simplify(
     problem: &Problem,
     excluded: &[(Var, State)],
     rewrites: Option<f64>,
     budget: &Budget,
 ) -> Result<(Problem, Lift), Stop> {
-    let arena_bytes = ARENA_GROWTH * problem.model.bytes() as f64 + ARENA_SLACK_BYTES;
+    let arena_bytes = ARENA_GROWTH * problem.model().bytes() as f64 + ARENA_SLACK_BYTES;
     // The arena doubles as it grows, but touches only what it hands out.
     let _reservation = budget.reserve(arena_bytes + Draft::bytes(problem))?;
     let arena = Arena::new();

@@ -6,11 +6,12 @@
 
 mod ordering;
 mod sizing;
+#[cfg(test)]
+mod tests;
 
 use gm_bounds::{MiniBuckets, eliminate_exactly};
 use gm_core::{Budget, Problem, Progress, Stop};
-
-use crate::and_or::Descent;
+use gm_search::Descent;
 
 /// The least effort: in all, for each variable and for each table entry. Less would be spent on
 /// overheads, and give a useless bound.
@@ -25,7 +26,7 @@ const SEARCH_SHARE: f64 = 0.4;
 
 /// The parts of an [`Attempt`] that can be switched off, to measure what they are worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Omissions {
+pub(super) struct Omissions {
     /// Take the first min-fill order.
     pub order_search: bool,
     /// Match moments once, with equal weights.
@@ -38,7 +39,7 @@ pub struct Omissions {
 
 /// The settings of one attempt.
 #[derive(Clone, Debug)]
-pub struct Attempt {
+pub(super) struct Attempt {
     /// The work to put into the bound. [`run`](Self::run) raises it to the least that a bound needs.
     pub effort: f64,
     /// Seeds the order search.
@@ -47,7 +48,7 @@ pub struct Attempt {
     pub tolerance: f64,
     /// Scales the least effort. Real problems want 1. With far less, a small problem takes the
     /// paths of a large one, which lets enumeration check those.
-    pub pace: f64,
+    pub scale: f64,
     /// The last run's [`MiniBuckets::uncertainties`], or none.
     /// Whoever renumbers the problem's variables between two runs
     /// must renumber or clear these too.
@@ -68,7 +69,7 @@ impl Attempt {
             effort: 0.0,
             seed,
             tolerance,
-            pace: 1.0,
+            scale: 1.0,
             uncertainties: Vec::new(),
             omissions: Omissions::default(),
             free_entries: f64::INFINITY,
@@ -83,8 +84,8 @@ impl Attempt {
 
     fn least_effort(&self, problem: &Problem) -> f64 {
         let (base, per_variable, per_entry) = LEAST_EFFORT;
-        let (variables, entries) = (problem.is_map.len(), problem.model.entry_count());
-        self.pace * base.max(per_variable * variables as f64 + per_entry * entries as f64)
+        let (variables, entries) = (problem.variable_count(), problem.model().entry_count());
+        self.scale * base.max(per_variable * variables as f64 + per_entry * entries as f64)
     }
 
     /// Tries to prove the optimum. If the effort was not enough, returns the bound that it built.
@@ -104,7 +105,7 @@ impl Attempt {
             }
         }
         let (plan, scheme) = self.plan(problem, &order, budget)?;
-        let (variables, entries) = (problem.is_map.len(), plan.joint_entries());
+        let (variables, entries) = (problem.variable_count(), plan.joint_entries());
         let heuristic = MiniBuckets::new(problem, plan, scheme, budget)?;
         progress.upper_bound(heuristic.upper_bound());
         heuristic.uncertainties().clone_into(&mut self.uncertainties);

@@ -127,7 +127,7 @@ impl Gate {
 
 /// The gates of `problem`, each with its chain folded in and with distinct causes.
 pub(super) fn find(problem: &Problem) -> Vec<Gate> {
-    let (model, domains) = (&problem.model, problem.domains());
+    let (model, domains) = (problem.model(), problem.domains());
     let of_factor = |(index, factor)| {
         Some(Gate { factors: vec![index], ..Gate::of_factor(domains, factor, domains.len())? })
     };
@@ -140,7 +140,7 @@ pub(super) fn find(problem: &Problem) -> Vec<Gate> {
     let mut sources = vec![None; domains.len()];
     for (index, link) in links.iter().enumerate().filter(|(_, link)| !link.is_on) {
         sources[link.output] =
-            (degrees[link.output] == 2 && !problem.is_map[link.output]).then_some(index);
+            (degrees[link.output] == 2 && !problem.is_map()[link.output]).then_some(index);
     }
     let source_of = |cause: &Cause| {
         sources[cause.var].filter(|&s: &usize| cause.off_if_certain() == Some(links[s].off))

@@ -5,7 +5,7 @@ use gm_core::{Factor, Odometer, State, Var};
 
 /// One change to a MAP variable, with what it takes to undo it.
 #[derive(Debug)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// The variable kept only these states.
     Restrict { var: Var, kept: Vec<State> },
     /// The variable was eliminated. `best` has its state for each joint state of `given`, whose
@@ -39,19 +39,17 @@ impl Step {
 
 /// The way back from a simplified problem.
 #[derive(Debug)]
-pub(crate) struct Lift {
+pub struct Lift {
     count: usize,
     /// Each MAP variable that is left, as its new index and its old one.
     kept: Vec<(Var, Var)>,
     steps: Vec<Step>,
-    /// The old index of every variable that is left.
-    pub vars: Vec<Var>,
-    /// The most by which a simplified value exceeds the true one. None is below it.
-    pub error: f64,
+    vars: Vec<Var>,
+    error: f64,
 }
 
 impl Lift {
-    pub(super) fn new(is_map: &[bool], vars: Vec<Var>, steps: Vec<Step>, error: f64) -> Self {
+    pub(crate) fn new(is_map: &[bool], vars: Vec<Var>, steps: Vec<Step>, error: f64) -> Self {
         let kept = vars
             .iter()
             .copied()
@@ -62,8 +60,18 @@ impl Lift {
     }
 
     /// For a problem that only has its variables in another order, and perhaps more sum variables.
-    pub fn renumbering(is_map: &[bool], vars: Vec<Var>) -> Self {
+    pub(crate) fn renumbering(is_map: &[bool], vars: Vec<Var>) -> Self {
         Self::new(is_map, vars, Vec::new(), 0.0)
+    }
+
+    /// The old index of every variable that is left. A new variable's is past the old problem's.
+    pub fn vars(&self) -> &[Var] {
+        &self.vars
+    }
+
+    /// The most by which a simplified value exceeds the true one. None is below it.
+    pub fn error(&self) -> f64 {
+        self.error
     }
 
     /// The memory that it occupies.

@@ -14,7 +14,7 @@ use gates::Gate;
 use gm_core::{Budget, Factor, LN_ZERO, Model, Problem, Stop, Var};
 use gm_graph::{OrderSearch, PrimalGraph, PseudoTree};
 
-use super::simplify::Lift;
+use crate::Lift;
 
 /// A gate with fewer causes is a single small table in any order.
 const LEAST_CAUSES: usize = 3;
@@ -28,12 +28,12 @@ const SCOPE_BYTES: usize = 400;
 
 /// An equivalent problem, unless there are no gates. Min-fill does not find the order that it is
 /// built for, so its variables are numbered in that order, which every order search tries.
-pub(super) fn regroup(
+pub fn regroup(
     problem: &Problem,
     seed: u64,
     budget: &Budget,
 ) -> Result<Option<(Problem, Lift)>, Stop> {
-    let model = &problem.model;
+    let model = problem.model();
     let scope_sizes: usize = model.factors().map(|factor| factor.scope.len()).sum();
     if model.factors().all(|factor| factor.scope.len() < 3) {
         return Ok(None);
@@ -67,8 +67,8 @@ pub(super) fn regroup(
 
     let tree = plan(&rewritten, &gates, seed, budget)?;
     let vars = rebuild::add_gates(&tree, &gates, &mut rewritten);
-    let regrouped = renumber(&rewritten, &problem.is_map, &vars);
-    Ok(Some((regrouped, Lift::renumbering(&problem.is_map, vars))))
+    let regrouped = renumber(&rewritten, problem.is_map(), &vars);
+    Ok(Some((regrouped, Lift::renumbering(problem.is_map(), vars))))
 }
 
 /// A pseudo tree of the other factors, with an edge from each cause to its gate's output.
@@ -97,6 +97,5 @@ fn renumber(model: &Model, is_map: &[bool], vars: &[Var]) -> Problem {
         scope.extend(factor.scope.iter().map(|&old| renamed[old]));
         renumbered.push(Factor { scope: &scope, table: factor.table });
     }
-    let is_map = vars.iter().map(|&old| is_map.get(old) == Some(&true)).collect();
-    Problem { model: renumbered, is_map }
+    Problem::from_model(renumbered, |new| is_map.get(vars[new]) == Some(&true))
 }

@@ -4,8 +4,9 @@ use gm_bounds::eliminate_exactly;
 use gm_core::testing::{at_most, grid_problem};
 use gm_core::{Budget, Factor, Incumbent, Problem, seeded};
 use gm_graph::{Constraint, min_fill};
-use gm_search::Attempt;
 use rand::RngExt;
+
+use super::Attempt;
 
 fn eliminated(problem: &Problem) -> f64 {
     let (budget, exact) = (Budget::unlimited(), Incumbent::default());
@@ -19,16 +20,16 @@ fn skipped_mass_counts_in_the_bounds() {
     let mut inexact = 0;
     for seed in 0..24 {
         let rng = &mut seeded(seed);
-        let mut problem = grid_problem(13, [29, 1000][seed as usize % 2], rng);
+        let map_every = [29, 1000][seed as usize % 2];
+        let mut model = grid_problem(13, map_every, rng).into_model();
         // Strong fields concentrate the mass, so that there is something to skip.
-        for var in 0..problem.is_map.len() {
-            problem
-                .model
-                .push(Factor { scope: &[var], table: &[0.0, rng.random_range(4.0..12.0)] });
+        for var in 0..model.variable_count() {
+            model.push(Factor { scope: &[var], table: &[0.0, rng.random_range(4.0..12.0)] });
         }
+        let problem = Problem::from_model(model, |var| var % map_every == 0);
         let (optimum, incumbent) = (eliminated(&problem), Incumbent::default());
         let tolerance = [1e-6, 1e-3, 0.1][seed as usize % 3];
-        let mut attempt = Attempt { pace: 0.01, ..Attempt::first(seed, tolerance) };
+        let mut attempt = Attempt { scale: 0.01, ..Attempt::first(seed, tolerance) };
         while attempt.run(&problem, &Budget::unlimited(), &incumbent).unwrap().is_some() {
             let bounds = incumbent.optimum();
             assert!(

@@ -24,7 +24,7 @@ impl Attempt {
     ) -> Result<(Order, f64), Stop> {
         let mut search = OrderSearch::new(problem, Constraint::None, self.seed, budget)?;
         self.free_entries = search.cost().ln_entries.exp();
-        let is_mixed = problem.is_map.contains(&true) && problem.is_map.contains(&false);
+        let is_mixed = problem.is_map().contains(&true) && problem.is_map().contains(&false);
         // Where summing first joins most MAP variables into one clique, min-fill is slow and its
         // scores say nothing. The free order then gives the better mini-buckets.
         let is_constrained =
@@ -36,22 +36,23 @@ impl Attempt {
         if search.cost().ln_entries > (OUT_OF_REACH * self.effort).ln()
             && !self.omissions.order_search
         {
-            let is_guided = self.uncertainties.len() == problem.is_map.len();
+            let is_guided = self.uncertainties.len() == problem.variable_count();
             let sizes = || problem.domains().iter().map(|&states| (states as f64).ln()).collect();
             search
                 .reweigh(&if is_guided { self.uncertainties.clone() } else { sizes() }, budget)?;
             search.improve(trials / 2, budget)?;
-            return Ok((search.order().constrained(&problem.is_map), f64::INFINITY));
+            return Ok((search.order().constrained(problem.is_map()), f64::INFINITY));
         }
         search.improve(trials, budget)?;
         let is_exact = search.cost().is_complete && (is_constrained || !is_mixed);
         let entries = if is_exact { search.cost().ln_entries.exp() } else { f64::INFINITY };
-        Ok((search.order().constrained(&problem.is_map), entries))
+        Ok((search.order().constrained(problem.is_map()), entries))
     }
 
     /// The trials that a share of the effort buys, or that share of the order's cost if it is less.
     pub fn order_trials(&self, search: &OrderSearch, problem: &Problem, share: f64) -> usize {
-        let trial = (problem.is_map.len() + 10) as f64 * (600 + 15 * search.cost().width) as f64;
+        let trial =
+            (problem.variable_count() + 10) as f64 * (600 + 15 * search.cost().width) as f64;
         let work = share * self.effort.min(search.cost().ln_entries.exp());
         if self.omissions.order_search { 0 } else { (work / trial) as usize }
     }

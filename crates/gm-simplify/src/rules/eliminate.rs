@@ -4,7 +4,7 @@ use gm_core::kernel::{MAX, SUM};
 use gm_core::{Var, table_entries};
 
 use super::draft::Draft;
-use super::lift::Step;
+use crate::lift::Step;
 
 /// A variable with more factors than this is not looked at: its message is all but never small.
 const MAX_DEGREE: usize = 8;
