@@ -19,8 +19,16 @@ impl Error {
         Self { path: None, line: None, cause: cause.to_string() }
     }
 
+    pub(crate) fn io(cause: std::io::Error) -> Self {
+        Self::new(cause)
+    }
+
     pub(crate) fn on_line(line: usize, cause: impl Display) -> Self {
-        Self { line: Some(line), ..Self::new(cause) }
+        Self::new(cause).with_line(line)
+    }
+
+    pub(crate) fn with_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
     }
 
     /// An error at a byte offset. Lines are only counted here, so reading a good file never does.

@@ -28,7 +28,7 @@ mod source;
 mod uai;
 mod write;
 
-pub use cases::{Case, parse_cases, read_cases};
+pub use cases::{Case, CaseReader, MAX_LINE_BYTES, MAX_QUOTED_BYTES, parse_cases, read_cases};
 pub use error::Error;
 pub use format::{Format, parse_model, read_model, read_model_as, read_model_with_names};
 pub use instance::{Instance, companion, read_instance};

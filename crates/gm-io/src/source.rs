@@ -47,6 +47,21 @@ pub(crate) fn with_text<T>(
     with_bytes(path, |bytes| parse(&decode(bytes)))
 }
 
+/// The content of a stream that may be gzipped.
+pub(crate) fn decompressed<'a>(
+    mut source: impl Read + Send + 'a,
+) -> io::Result<Box<dyn Read + Send + 'a>> {
+    let mut start = Vec::new();
+    source.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start)?;
+    let is_gzipped = start == GZIP_MAGIC;
+    let whole = io::Cursor::new(start).chain(source);
+    Ok(if is_gzipped {
+        Box::new(flate2::read::MultiGzDecoder::new(whole))
+    } else {
+        Box::new(whole)
+    })
+}
+
 /// UTF-8, or what a byte-order mark or an XML declaration says. Other bytes become U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     crate::named::declared_encoding(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes).0

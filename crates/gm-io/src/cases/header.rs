@@ -1,0 +1,236 @@
+//! The header row: what parts its cells, and what each column holds.
+
+use std::cell::OnceCell;
+
+use gm_core::{Network, Var};
+use hashbrown::HashMap;
+
+use super::lines::Lines;
+use super::lookalike::{Candidates, Likeness};
+use super::split::{Row, Separator, Unsplit, content, is_blank};
+use super::states::Spellings;
+use crate::Error;
+use crate::error::quoted;
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+
+/// Headers of a column that labels the cases, unless a variable has that name.
+const LABEL_HEADERS: [&str; 3] = ["id", "case", "IDnum"];
+
+/// Netica's own columns.
+const NETICA_HEADERS: [&str; 2] = ["IDnum", "NumCases"];
+
+pub(super) enum Column {
+    Variable(Spellings),
+    Label,
+    /// `suspect` is a variable with a similar name, until a cell shows whether it is meant.
+    Carried {
+        index: usize,
+        suspect: Option<Var>,
+    },
+    /// A column without a header, as spreadsheets add them. Its cells must be empty.
+    Spare,
+}
+
+pub(super) struct Header {
+    pub line: usize,
+    pub separator: Separator,
+    /// Whether single spaces part the header, so that two in a row may enclose an empty cell.
+    pub is_single_spaced: bool,
+    /// Whether `//` starts a comment.
+    pub is_netica: bool,
+    pub columns: Vec<Column>,
+    /// The fewest cells that a row may have.
+    pub width: usize,
+    pub has_label: bool,
+    pub carried: Vec<String>,
+    pub variables: Vec<Var>,
+}
+
+impl Header {
+    /// Reads up to the end of the header row.
+    pub fn read(lines: &mut Lines<'_>, row: &mut Row, network: &Network) -> Result<Self, Error> {
+        let has_comment = skip_preamble(lines)?;
+        let line = lines.line();
+        let finder = Finder { network, folded: OnceCell::new() };
+        let is_netica = has_comment
+            || lines.first().split_whitespace().any(|word| NETICA_HEADERS.contains(&word));
+        let separator = separator(lines, row, &finder, is_netica)?;
+        let headers = split(lines, row, separator)?.map_err(|e| Error::on_line(line, e.cause()))?;
+        let is_single_spaced = separator == Separator::Blanks
+            && row.length + 1
+                == row.cells(lines.window()).map(|cell| cell.len() + 1).sum::<usize>();
+        lines.consume(row.length, row.spans_lines);
+        let mut header = Self {
+            line,
+            separator,
+            is_single_spaced,
+            is_netica,
+            columns: Vec::new(),
+            width: headers.iter().rposition(|header| !header.is_empty()).map_or(0, |last| last + 1),
+            has_label: false,
+            carried: Vec::new(),
+            variables: Vec::new(),
+        };
+        header.assign(&headers, &finder).map_err(|cause| Error::on_line(line, cause))?;
+        Ok(header)
+    }
+
+    fn assign(&mut self, headers: &[String], finder: &Finder<'_>) -> Result<(), String> {
+        let network = finder.network;
+        let mut has_column = vec![false; network.variables().end];
+        for header in headers {
+            let Some(var) = finder.variable(header) else { continue };
+            if std::mem::replace(&mut has_column[var], true) {
+                return Err(format!("the header has the variable {} twice", quoted(header)));
+            }
+            self.variables.push(var);
+        }
+        let candidates = OnceCell::new();
+        // pandas leaves the columns of its index without headers.
+        let index_columns = headers.iter().take_while(|header| header.is_empty()).count();
+        for (at, header) in headers.iter().enumerate() {
+            let column = if let Some(var) = finder.variable(header) {
+                Column::Variable(Spellings::new(var))
+            } else if !self.has_label && (is_label(header) || at < index_columns) {
+                self.has_label = true;
+                Column::Label
+            } else if at < index_columns {
+                self.carry(format!("Unnamed: {at}"), None)
+            } else if header.is_empty() {
+                Column::Spare
+            } else if network.names().is_none() && header.parse::<i64>().is_ok() {
+                return Err(network.variable(header).expect_err("no variable").to_string());
+            } else {
+                match candidates
+                    .get_or_init(|| Candidates::new(network, &has_column))
+                    .nearest(header)
+                {
+                    Some((Likeness::Misspelt, var)) => return Err(misspelt(network, header, var)),
+                    similar => self.carry(header.clone(), similar.map(|(_, var)| var)),
+                }
+            };
+            self.columns.push(column);
+        }
+        match self.carried.first() {
+            Some(first) if self.variables.is_empty() => Err(format!(
+                "the first row must name the columns, but none of its cells is a variable: {}",
+                network.variable(first).expect_err("no variable")
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn carry(&mut self, name: String, suspect: Option<Var>) -> Column {
+        self.carried.push(name);
+        Column::Carried { index: self.carried.len() - 1, suspect }
+    }
+}
+
+/// The cause for refusing a column that seems to be meant for `var`.
+pub(super) fn misspelt(network: &Network, header: &str, var: Var) -> String {
+    format!(
+        "there is no variable {}; did you mean {}? If the column is no evidence, give it a name \
+         less like that",
+        quoted(header),
+        quoted(&network.name(var))
+    )
+}
+
+fn is_label(header: &str) -> bool {
+    LABEL_HEADERS.iter().any(|label| header.eq_ignore_ascii_case(label))
+}
+
+/// Finds variables by their headers.
+struct Finder<'a> {
+    network: &'a Network,
+    /// Names in lower case. `None` marks one that several variables share.
+    folded: OnceCell<HashMap<String, Option<Var>>>,
+}
+
+impl Finder<'_> {
+    fn variable(&self, header: &str) -> Option<Var> {
+        let exact = self.network.find(header);
+        if exact.is_some() || is_label(header) || self.network.names().is_none() {
+            return exact;
+        }
+        let folded = self.folded.get_or_init(|| {
+            let mut folded = HashMap::new();
+            for var in self.network.variables() {
+                let name = self.network.name(var).to_lowercase();
+                folded.entry(name).and_modify(|only| *only = None).or_insert(Some(var));
+            }
+            folded
+        });
+        *folded.get(&header.to_lowercase())?
+    }
+}
+
+/// Moves to the header, and says whether a comment in Netica's style preceded it.
+fn skip_preamble(lines: &mut Lines<'_>) -> Result<bool, Error> {
+    let (mut has_comment, mut in_comment) = (false, false);
+    loop {
+        while !lines.skip_line_ends() {
+            if lines.is_ended() {
+                return Err(Error::new("the file has no header row"));
+            }
+            lines.fill().map_err(Error::io)?;
+        }
+        let line = lines.first().trim_start();
+        in_comment |= line.starts_with("/*");
+        if in_comment || line.starts_with("//") {
+            (has_comment, in_comment) = (true, in_comment && !line.contains("*/"));
+        } else if !(is_blank(line) || line.starts_with("sep=") || line.starts_with("# ")) {
+            return Ok(has_comment);
+        }
+        lines.skip_line();
+    }
+}
+
+/// The delimiter under which the header names the most variables, and then has the most cells.
+/// Names may hold spaces, so blanks are the separator only where no delimiter fits.
+fn separator(
+    lines: &mut Lines<'_>,
+    row: &mut Row,
+    finder: &Finder<'_>,
+    is_netica: bool,
+) -> Result<Separator, Error> {
+    let mut fit = |separator| -> Result<_, Error> {
+        let headers = split(lines, row, separator)?.unwrap_or_default();
+        let variables = headers.iter().filter_map(|header| finder.variable(header)).count();
+        Ok((variables, headers.len()))
+    };
+    let (mut best, mut best_fit) = (Separator::Byte(DELIMITERS[0]), (0, 0));
+    for separator in DELIMITERS.map(Separator::Byte) {
+        let fit = fit(separator)?;
+        if fit > best_fit {
+            (best, best_fit) = (separator, fit);
+        }
+    }
+    let (variables, cells) = best_fit;
+    let has_tabs = best == Separator::Byte(b'\t');
+    if !has_tabs && (cells > 1 || variables > 0) {
+        return Ok(best);
+    }
+    let (by_blanks, words) = fit(Separator::Blanks)?;
+    let fits_better = by_blanks > variables && (!has_tabs || by_blanks == words);
+    // Netica lines its columns up with runs of tabs.
+    Ok(if fits_better || is_netica && by_blanks >= variables { Separator::Blanks } else { best })
+}
+
+/// The headers under one separator. The row stays unread.
+fn split(
+    lines: &mut Lines<'_>,
+    row: &mut Row,
+    separator: Separator,
+) -> Result<Result<Vec<String>, Unsplit>, Error> {
+    loop {
+        match row.split(lines.window(), separator) {
+            Err(Unsplit::Incomplete) if !lines.is_ended() => lines.fill().map_err(Error::io)?,
+            split => {
+                let headers = row.cells(lines.window()).map(|cell| content(cell).trim().to_owned());
+                return Ok(split.map(|()| headers.collect()));
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The state that a cell names.
+
+use gm_core::{NameError, Network, State, Var};
+use hashbrown::HashMap;
+
+use super::split::content;
+use crate::named::without_weka_quotes;
+
+/// What R, pandas, Weka, Netica and spreadsheets write for a missing value.
+const MISSING: [&str; 8] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "?", "*"];
+
+/// A column remembers two spellings of each state and this many more, of at most this length, so
+/// that its memory does not grow with the rows.
+const SPARE_SPELLINGS: usize = 16;
+const REMEMBERED_BYTES: usize = 256;
+
+/// The cells of one variable's column.
+pub(super) struct Spellings {
+    pub var: Var,
+    /// Cells as they were written. A column repeats a few of them endlessly.
+    seen: HashMap<Box<str>, Option<State>>,
+}
+
+impl Spellings {
+    pub fn new(var: Var) -> Self {
+        Self { var, seen: HashMap::new() }
+    }
+
+    /// The state that `cell` observes, if any.
+    #[inline]
+    pub fn state(&mut self, network: &Network, cell: &str) -> Result<Option<State>, NameError> {
+        match self.seen.get(cell) {
+            Some(&state) => Ok(state),
+            None => self.learn(network, cell),
+        }
+    }
+
+    #[cold]
+    fn learn(&mut self, network: &Network, cell: &str) -> Result<Option<State>, NameError> {
+        let state = state(network, self.var, cell)?;
+        let room = 2 * network.model().domains()[self.var] + SPARE_SPELLINGS;
+        if self.seen.len() < room && cell.len() <= REMEMBERED_BYTES {
+            self.seen.insert(cell.into(), state);
+        }
+        Ok(state)
+    }
+}
+
+/// The state that a cell names, allowing for spreadsheets that turn `true` into `TRUE` and `1`
+/// into `1.0` and for Weka's quotes, where only one state can be meant.
+pub(super) fn state(network: &Network, var: Var, cell: &str) -> Result<Option<State>, NameError> {
+    let written = content(cell);
+    let cell = written.trim();
+    if cell.is_empty() {
+        return Ok(None);
+    }
+    if let Some(state) = network.find_state(var, &written).or(network.find_state(var, cell)) {
+        return Ok(Some(state));
+    }
+    if MISSING.contains(&cell) {
+        return Ok(None);
+    }
+    let unquoted = without_weka_quotes(cell);
+    let number = cell.parse::<f64>().ok();
+    let mut respelt = (0..network.model().domains()[var]).filter(|&state| {
+        let name = network.state_name(var, state);
+        name.eq_ignore_ascii_case(&unquoted) || number.is_some() && name.parse().ok() == number
+    });
+    match (respelt.next(), respelt.next()) {
+        (Some(state), None) => Ok(Some(state)),
+        (None, _) if MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing)) => Ok(None),
+        _ => network.state(var, cell).map(Some),
+    }
+}
