@@ -22,6 +22,7 @@ mod factor;
 mod incidence;
 pub mod kernel;
 pub mod math;
+mod meter;
 mod model;
 mod names;
 mod network;
@@ -39,6 +40,7 @@ pub use bayes::{
 pub use budget::{Budget, Cancel, Interruption, Reservation, Stop};
 pub use factor::{Arena, Factor, Odometer, State, Var, table_entries};
 pub use incidence::Incidence;
+pub use meter::{ENTRY_WORK, Meter};
 pub use model::{MAX_LN_MAGNITUDE, MAX_STATES, Model, ModelError};
 pub use names::{NameError, Names};
 pub use network::Network;

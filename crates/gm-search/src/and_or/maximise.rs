@@ -9,7 +9,7 @@ use gm_core::math::{argmax, larger, largest};
 use gm_core::{Interval, LN_ZERO, Reservation, Stop};
 
 use super::cache::Cache;
-use super::meter::Meter;
+use super::monitor::Monitor;
 use super::path::{Key, Path};
 use super::solutions::{Solution, Solutions};
 use super::space::{Node, ROOT, Space};
@@ -67,7 +67,7 @@ fn round_up(gap: f64) -> f32 {
 #[derive(Clone, Copy)]
 struct Frame {
     key: Option<Key>,
-    /// The meter's work when the node was entered.
+    /// The monitor's work when the node was entered.
     entered_at: u64,
     threshold: f64,
     /// The heuristic, or a cached upper bound if that is lower.
@@ -102,16 +102,16 @@ pub(crate) struct Search<'a> {
     caches: Vec<Cache<Key, Outcome>>,
     solutions: Solutions,
     sums: Sums,
-    pub meter: Meter<'a>,
+    pub monitor: Monitor<'a>,
     /// The work before which no solution is reported, as that takes time for each variable.
     next_report: u64,
     _reservation: Reservation,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(space: &'a Space<'a>, sums: Sums, meter: Meter<'a>) -> Result<Self, Stop> {
+    pub fn new(space: &'a Space<'a>, sums: Sums, monitor: Monitor<'a>) -> Result<Self, Stop> {
         let count = space.nodes.len();
-        let _reservation = meter.budget.reserve(space.search_bytes())?;
+        let _reservation = monitor.budget.reserve(space.search_bytes())?;
         let mut leaves = vec![0.0; count];
         for (index, node) in space.nodes.iter().enumerate().rev() {
             leaves[index] =
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
             shared: None,
         };
         Ok(Self {
-            path: Path::new(space, meter.budget)?,
+            path: Path::new(space, monitor.budget)?,
             frames: vec![frame; count],
             weights: vec![0.0; space.row_entries],
             bounds: vec![0.0; space.row_entries],
@@ -142,13 +142,13 @@ impl<'a> Search<'a> {
             caches: std::iter::repeat_with(Cache::default).take(count).collect(),
             solutions: Solutions::default(),
             sums,
-            meter,
+            monitor,
             next_report: 0,
             _reservation,
         })
     }
 
-    /// Searches until `goal` is met or the meter stops, and returns the upper bound that is proved.
+    /// Searches until `goal` is met or the monitor stops, and returns the upper bound that is proved.
     ///
     /// With `claims`, that bound leaves out the subproblems that other threads have taken.
     pub fn run(&mut self, goal: Goal, claims: Option<&Claims>) -> f64 {
@@ -179,7 +179,7 @@ impl<'a> Search<'a> {
             }
         }
         self.report(ROOT);
-        self.meter.flush();
+        self.monitor.flush();
         self.frames[ROOT].best.value.upper
     }
 
@@ -188,8 +188,8 @@ impl<'a> Search<'a> {
     fn bar(&self, node: usize) -> f64 {
         let frame = &self.frames[node];
         // Off the spine the outside is unbounded, and the incumbent says nothing.
-        match larger(self.meter.lower_bound - frame.outside.upper, frame.best.value.lower) {
-            _ if self.meter.stop.is_some() => f64::INFINITY,
+        match larger(self.monitor.lower_bound - frame.outside.upper, frame.best.value.lower) {
+            _ if self.monitor.stop.is_some() => f64::INFINITY,
             LN_ZERO => frame.threshold,
             lower => larger(frame.threshold, lower + self.margin),
         }
@@ -299,12 +299,12 @@ impl<'a> Search<'a> {
                 }
                 self.absorb(index, outcome);
             } else {
-                self.meter.count(1, nodes[child].work);
+                self.monitor.count(1, nodes[child].work);
                 let frame = &mut self.frames[child];
                 (frame.threshold, frame.ceiling) = (threshold, known.value.upper);
                 // A shared node's result leaves out the work of others, so it must not be cached.
                 (frame.shared, frame.key) = (shared, key.filter(|_| shared.is_none()));
-                (frame.best, frame.entered_at) = (known, self.meter.work);
+                (frame.best, frame.entered_at) = (known, self.monitor.work());
                 frame.best.value.upper = known.value.lower;
                 frame.outside = if is_last { outside + solved } else { Interval::UNKNOWN };
                 self.expand(child, heuristic - self.path.sum_messages(nodes[child].sent.clone()));
@@ -315,7 +315,7 @@ impl<'a> Search<'a> {
 
     fn sum(&mut self, node: usize, heuristic: f64, threshold: f64, known: Interval) -> Outcome {
         let (goal, mut value) = ((threshold, self.gap), known);
-        self.sums.narrow(&mut self.path, node, heuristic, goal, &mut value, &mut self.meter);
+        self.sums.narrow(&mut self.path, node, heuristic, goal, &mut value, &mut self.monitor);
         Outcome { value, solution: Solution::default(), solution_gap: round_up(value.gap()) }
     }
 
@@ -340,14 +340,14 @@ impl<'a> Search<'a> {
         let children = &self.frames[self.path.space.nodes[node].children.clone()];
         let gap = children.iter().map(|child| f64::from(child.best.solution_gap)).sum();
         let Some(solution) = self.record(node).or_else(|| self.record_afresh(node)) else {
-            let available = self.meter.budget.free_bytes();
-            self.meter.stop = Some(Stop::Memory { needed: self.solutions.growth(), available });
+            let available = self.monitor.budget.free_bytes();
+            self.monitor.stop = Some(Stop::Memory { needed: self.solutions.growth(), available });
             return;
         };
         let best = &mut self.frames[node].best;
         (best.value.lower, best.solution, best.solution_gap) =
             (solved.lower, solution, round_up(gap));
-        if outside.lower > LN_ZERO && self.meter.work >= self.next_report {
+        if outside.lower > LN_ZERO && self.monitor.work() >= self.next_report {
             self.report(node);
         }
     }
@@ -377,7 +377,9 @@ impl<'a> Search<'a> {
         let frame = &mut self.frames[index];
         let value = &mut frame.best.value;
         value.upper = larger(larger(value.upper, untried).min(frame.ceiling), value.lower);
-        if let Some(key) = frame.key.filter(|_| self.meter.work - frame.entered_at >= CACHE_WORK) {
+        if let Some(key) =
+            frame.key.filter(|_| self.monitor.work() - frame.entered_at >= CACHE_WORK)
+        {
             self.caches[index].insert(key, frame.best, &mut self.path.memory);
         }
         frame.best
@@ -387,7 +389,7 @@ impl<'a> Search<'a> {
     fn report(&mut self, node: usize) {
         let (space, frame) = (self.path.space, &self.frames[node]);
         let value = frame.outside + frame.best.attained();
-        if value.lower < self.meter.progress.lower_bound() || value.lower == LN_ZERO {
+        if value.lower < self.monitor.progress.lower_bound() || value.lower == LN_ZERO {
             return;
         }
         let mut assignment = vec![0; space.node_of.len()];
@@ -405,7 +407,7 @@ impl<'a> Search<'a> {
             below = above;
         }
         space.heuristic.complete(&mut assignment, |var| space.node_of[var] == ROOT);
-        self.meter.progress.solution(&assignment, value);
-        self.next_report = self.meter.work + 400 * assignment.len() as u64;
+        self.monitor.progress.solution(&assignment, value);
+        self.next_report = self.monitor.work() + 400 * assignment.len() as u64;
     }
 }

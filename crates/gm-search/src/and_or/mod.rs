@@ -4,7 +4,7 @@ mod cache;
 mod descent;
 mod keys;
 mod maximise;
-mod meter;
+mod monitor;
 mod path;
 mod solutions;
 mod space;

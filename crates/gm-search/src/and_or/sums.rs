@@ -2,7 +2,7 @@
 
 use gm_core::{Interval, Stop};
 
-use super::meter::Meter;
+use super::monitor::Monitor;
 use super::path::Path;
 use super::space::Space;
 use super::sparse::SparseSum;
@@ -31,7 +31,7 @@ impl Sums {
     }
 
     /// Narrows `known`, the value below `top`, until it is within the gap or at most the threshold
-    /// of `goal`, or the meter stops.
+    /// of `goal`, or the monitor stops.
     pub fn narrow(
         &mut self,
         path: &mut Path,
@@ -39,27 +39,27 @@ impl Sums {
         heuristic: f64,
         goal: (f64, f64),
         known: &mut Interval,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) {
         if let Method::Untried = self.methods[top] {
             let patience = PATIENCE * path.space.nodes[top].size as u64;
-            let limit = meter.work + patience.min(meter.work_left() / 4);
-            if self.sum_exactly(path, top, limit, known, meter) || meter.stop.is_some() {
+            let limit = monitor.work() + patience.min(monitor.work_left() / 4);
+            if self.sum_exactly(path, top, limit, known, monitor) || monitor.stop.is_some() {
                 return;
             }
             self.methods[top] =
                 SparseSum::new(path.space, top).map_or(Method::Exact, Method::Sparse);
         }
         if let Method::Sparse(sum) = &self.methods[top] {
-            match sum.narrow(path, heuristic, goal, known, meter) {
+            match sum.narrow(path, heuristic, goal, known, monitor) {
                 Ok(true) => return,
                 // Depth-first search is the last resort: it is exact, and needs no memory.
                 Ok(false) | Err(Stop::Memory { .. }) => {}
-                Err(stop) => meter.stop = Some(stop),
+                Err(stop) => monitor.stop = Some(stop),
             }
         }
-        if meter.stop.is_none() {
-            self.sum_exactly(path, top, u64::MAX, known, meter);
+        if monitor.stop.is_none() {
+            self.sum_exactly(path, top, u64::MAX, known, monitor);
         }
     }
 
@@ -69,9 +69,10 @@ impl Sums {
         top: usize,
         max_work: u64,
         known: &mut Interval,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) -> bool {
-        let value = self.exact.run(path, top, |work| meter.count(1, work) && meter.work < max_work);
+        let value =
+            self.exact.run(path, top, |work| monitor.count(1, work) && monitor.work() < max_work);
         *known = value.map_or(*known, Interval::exact);
         value.is_some()
     }

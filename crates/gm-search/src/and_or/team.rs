@@ -13,7 +13,7 @@ use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::maximise::{Goal, Search};
-use super::meter::Meter;
+use super::monitor::Monitor;
 use super::space::Space;
 use super::sums::Sums;
 
@@ -59,7 +59,7 @@ impl<'a> Team<'a> {
 
     fn recruit(&mut self) -> Result<(), Stop> {
         let sums = Sums::new(self.space, self.sums_exactly);
-        self.members.push(Search::new(self.space, sums, Meter::new(self.budget, self.progress))?);
+        self.members.push(Search::new(self.space, sums, Monitor::new(self.budget, self.progress))?);
         Ok(())
     }
 
@@ -80,7 +80,7 @@ impl<'a> Team<'a> {
     fn run_all(&mut self, goal: Goal, max_work: u64) -> Result<bool, Stop> {
         let (claims, allowance) = (Claims::default(), max_work.saturating_sub(self.work));
         let run = |member: &mut Search, claims| {
-            member.meter.restart(allowance);
+            member.monitor.restart(allowance);
             member.run(goal, claims)
         };
         let upper_bound = match &mut self.members[..] {
@@ -91,9 +91,9 @@ impl<'a> Team<'a> {
         };
         self.upper_bound = self.upper_bound.min(upper_bound);
         self.progress.upper_bound(upper_bound);
-        let meters = self.members.iter().map(|member| &member.meter);
-        self.work += meters.clone().map(|meter| meter.work).max().unwrap_or(0);
-        match meters.filter_map(|meter| meter.stop).next() {
+        let monitors = self.members.iter().map(|member| &member.monitor);
+        self.work += monitors.clone().map(|monitor| monitor.work()).max().unwrap_or(0);
+        match monitors.filter_map(|monitor| monitor.stop).next() {
             None => Ok(true),
             Some(Stop::Interrupted) => self.budget.check().map(|()| false),
             Some(stop) => Err(stop),

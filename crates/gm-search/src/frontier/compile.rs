@@ -5,11 +5,10 @@
 
 use gm_bounds::UpwardMessages;
 use gm_core::math::ln_add;
-use gm_core::{LN_ZERO, Problem, Stop, Var, table_entries};
+use gm_core::{LN_ZERO, Meter, Problem, Stop, Var, table_entries};
 use gm_graph::JoinTree;
 
 use super::listing::{Cuts, Draft, Listing, list};
-use super::meter::Meter;
 use super::ranks::Ranks;
 use super::sparse::{Link, Node, SparseTree, Term};
 
@@ -49,7 +48,7 @@ impl Source<'_> {
             pruned: LN_ZERO,
             lost: LN_ZERO,
             memory: meter
-                .budget
+                .budget()
                 .reserve((count * (size_of::<Node>() + size_of::<Link>())) as f64)?,
         };
         sparse.links[count - 1].inside[0] = self.messages.bound();
@@ -82,7 +81,7 @@ impl Compiler<'_> {
         self.sparse.pruned = self.sparse.pruned.max(pruned);
         self.sparse.lost = ln_add(self.sparse.lost, lost);
         blocks.shrink_to_fit();
-        meter.spend(200 + KEEP_WORK * drafts.len())?;
+        meter.spend_entries(200 + KEEP_WORK * drafts.len())?;
         self.sparse
             .memory
             .grow((size_of_val(&*blocks) + size_of::<Term>() * drafts.len()) as f64)?;
@@ -108,9 +107,9 @@ impl Compiler<'_> {
         let separator = &self.source.tree.clusters()[child].separator;
         let per_context = self.source.entries(&self.source.split(separator)[1]);
         let len = table_entries(self.source.problem.domains(), separator);
-        meter.spend((len * Ranks::WORK) as usize)?;
+        meter.spend_entries((len * Ranks::WORK) as usize)?;
         let used = drafts.iter().map(|draft| draft.reading.keys[side - 1]);
-        let (ranks, keys) = Ranks::new(len, used, meter.budget)?;
+        let (ranks, keys) = Ranks::new(len, used, meter.budget())?;
         self.sparse.memory.grow((keys.len() * ENTRY_BYTES) as f64)?;
         let mut starts = vec![0];
         while let Some(key) = keys.get(starts[starts.len() - 1]) {
@@ -119,7 +118,7 @@ impl Compiler<'_> {
         }
         let mut link = Link { starts, inside: vec![0.0; keys.len()], outside: Vec::new() };
         for block in &mut node.blocks {
-            meter.spend(block.work())?;
+            meter.spend_entries(block.work())?;
             let rank = |term: usize| ranks.of(drafts[term].reading.keys[side - 1]);
             let first = rank(block.terms.start);
             let context = link.starts.partition_point(|&start| start <= first) - 1;

@@ -3,10 +3,9 @@
 //! It leaves out zeros, MAP states whose bound does not beat the threshold, and sum states that are
 //! negligible beside the threshold. So its time follows what it keeps, not the size of the cluster.
 
-use gm_core::{Factor, LN_ZERO, Reservation, Stop};
+use gm_core::{Factor, LN_ZERO, Meter, Reservation, Stop};
 
 use super::compile::Source;
-use super::meter::Meter;
 use super::reader::{Reader, Reading};
 use super::sparse::{Block, Link, Sums};
 
@@ -69,7 +68,7 @@ pub(super) fn list(
 ) -> Result<Listing, Stop> {
     let [mut map_stages, mut sum_stages] = stages(source, index);
     let [_, shared] = source.split(&source.tree.clusters()[index].separator);
-    let memory = meter.budget.reserve(0.0)?;
+    let memory = meter.budget().reserve(0.0)?;
     let (blocks, drafts) = (Vec::new(), Vec::new());
     let mut lister = Lister {
         cuts,
@@ -147,7 +146,7 @@ impl Lister<'_, '_> {
         let (prefix, choice) = (prefix * *size, choice * *size);
         let mut best = (LN_ZERO, None);
         for state in 0..*size {
-            self.meter.spend(READ_WORK * (1 + self.rows.len()))?;
+            self.meter.spend_entries(READ_WORK * (1 + self.rows.len()))?;
             let start = (prefix + state) * self.shared;
             let term = |&(row, outside)| reader.read(start + row).parts[0] + outside;
             let bound = self.sums.total(self.rows.iter().map(term));
@@ -190,7 +189,7 @@ impl Lister<'_, '_> {
         entry: usize,
     ) -> Result<(), Stop> {
         let ((size, reader), later) = stages.split_first_mut().expect("a stage reads the terms");
-        self.meter.spend(READ_WORK * *size)?;
+        self.meter.spend_entries(READ_WORK * *size)?;
         for position in prefix * *size..(prefix + 1) * *size {
             let reading = reader.read(position);
             let bound = self.rows[entry].1 + reading.parts.iter().sum::<f64>();

@@ -17,7 +17,6 @@
 mod compile;
 mod dominance;
 mod listing;
-mod meter;
 mod pool;
 mod ranks;
 mod reader;
@@ -26,11 +25,12 @@ mod sweep;
 
 use gm_bounds::{Price, UpwardPlan};
 use gm_core::math::ln_add;
-use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, Stop, table_entries};
+use gm_core::{
+    Budget, ENTRY_WORK, Interval, LN_ZERO, Meter, Problem, Progress, Stop, table_entries,
+};
 use gm_graph::{JoinTree, Order};
 
 use compile::Source;
-use meter::Meter;
 use pool::Rules;
 use ranks::Ranks;
 use sparse::{ABOVE, SparseTree};
@@ -121,7 +121,7 @@ impl<'a> Frontier<'a> {
         budget: &Budget,
         progress: &dyn Progress,
     ) -> Result<bool, Stop> {
-        let mut meter = Meter::new(work, budget);
+        let mut meter = Meter::new(budget).allowing((work * ENTRY_WORK as f64) as u64);
         loop {
             progress.upper_bound(self.optimum.upper);
             self.optimum.lower = self.optimum.lower.max(progress.lower_bound());
@@ -135,7 +135,7 @@ impl<'a> Frontier<'a> {
                     progress.upper_bound(self.optimum.upper);
                     return Ok(true);
                 }
-                Err(Stop::Interrupted) if meter.is_spent() => return Ok(false),
+                Err(Stop::Interrupted) if meter.is_exhausted() => return Ok(false),
                 Err(stop) => return Err(stop),
             }
         }

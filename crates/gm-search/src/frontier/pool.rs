@@ -1,10 +1,9 @@
 //! Collects the candidates of one link, and thins them to those that are worth keeping.
 
 use gm_core::math::exp_in_place;
-use gm_core::{LN_ZERO, Reservation, Stop};
+use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
 use super::dominance::{Weighted, is_below, is_outweighed};
-use super::meter::Meter;
 use super::sparse::Link;
 
 /// A candidate is compared with this many of the best of its context, and of those just above it.
@@ -65,7 +64,7 @@ impl<'a> Pool<'a> {
             values: Vec::new(),
             dropped: LN_ZERO,
             limit: 2 * rules.width + 16,
-            memory: meter.budget.reserve(0.0)?,
+            memory: meter.budget().reserve(0.0)?,
             reserved: 0,
         })
     }
@@ -92,7 +91,7 @@ impl<'a> Pool<'a> {
     /// Leaves the best that nothing dominates, sorted by context and then by falling bound.
     pub fn thin(&mut self, meter: &mut Meter) -> Result<(), Stop> {
         let mut all = std::mem::take(&mut self.candidates);
-        meter.spend(30 * all.len())?;
+        meter.spend_entries(30 * all.len())?;
         all.sort_unstable_by(|a, b| a.context.cmp(&b.context).then(b.bound.total_cmp(&a.bound)));
         let mut weights = Vec::new();
         for rivals in all.chunk_by(|a, b| a.context == b.context) {
@@ -155,7 +154,7 @@ impl<'a> Pool<'a> {
                 is_below(function(candidate), function(&kept[rival]), slack)
                     || is_linear && is_outweighed(weighted(own), weighted(rival), 1.0)
             });
-            meter.spend(compared * (4 + len))?;
+            meter.spend_entries(compared * (4 + len))?;
             if !is_needless {
                 self.candidates.push(*candidate);
             }

@@ -7,9 +7,7 @@
 use std::ops::Range;
 
 use gm_core::math::{exp_in_place, larger, largest, ln_in_place};
-use gm_core::{LN_ZERO, Reservation, Stop};
-
-use super::meter::Meter;
+use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
 /// The side of a node that faces its parent. Sides 1 and 2 face its children.
 pub(super) const ABOVE: usize = 0;
@@ -109,7 +107,7 @@ impl SparseTree {
         let (mut sums, mut part) = (Sums::default(), Vec::new());
         let mut survivors = Vec::new();
         for block in &node.blocks {
-            meter.spend(block.work())?;
+            meter.spend_entries(block.work())?;
             let incoming = self.incoming(node, block);
             sums.contract(&node.terms[block.terms.clone()], side, incoming, &mut part);
             if let Some(threshold) = threshold {

@@ -7,9 +7,8 @@
 use std::ops::Range;
 
 use gm_core::math::exp_in_place;
-use gm_core::{LN_ZERO, Reservation, Stop};
+use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
-use super::meter::Meter;
 use super::pool::{Candidate, Origin, Pool, Rules};
 use super::sparse::{ABOVE, Link, SparseTree, Sums, raise};
 
@@ -75,8 +74,8 @@ pub(super) fn sweep(
     }
     let mut sets: Vec<Option<Set>> = (0..count).map(|_| None).collect();
     let unit = Candidate { bound: 0.0, context: 0, origin: Origin::default(), start: 0 };
-    let mut memory = meter.budget.reserve(0.0)?;
-    let unit = Set::new(vec![unit], vec![0.0], meter.budget.reserve(0.0)?, &mut Link::unit());
+    let mut memory = meter.budget().reserve(0.0)?;
+    let unit = Set::new(vec![unit], vec![0.0], meter.budget().reserve(0.0)?, &mut Link::unit());
     let mut origins: Vec<Vec<Origin>> = vec![Vec::new(); count];
     let mut outcome = Outcome { best: None, dropped: LN_ZERO, candidates: 0 };
     let mut stack = vec![count - 1];
@@ -130,7 +129,7 @@ fn combine(
     let node = &tree.nodes[index];
     let (mut sums, mut gains, mut function) = (Sums::default(), Vec::new(), Vec::new());
     for (number, block) in (0..).zip(&node.blocks) {
-        meter.spend(10)?;
+        meter.spend_entries(10)?;
         let ranges = [0, 1].map(|child| below[child].in_context(block.contexts[child + 1]));
         let (few, many) = if ranges[0].len() <= ranges[1].len() { (0, 1) } else { (1, 0) };
         let terms = &node.terms[block.terms.clone()];
@@ -146,7 +145,7 @@ fn combine(
             let mut needed = 0.0;
             gains.clear();
             if ranges[many].len() > 1 {
-                meter.spend(
+                meter.spend_entries(
                     block.work() + ranges[many].len() * (2 + envelopes[many + 1].len() / 4),
                 )?;
                 sums.contract(terms, many + 1, inputs, &mut gains);
@@ -165,7 +164,7 @@ fn combine(
                 if inner_product(&gains, &below[many].shares[span(many, second)]) < needed {
                     continue;
                 }
-                meter.spend(2 * block.work())?;
+                meter.spend_entries(2 * block.work())?;
                 inputs[many + 1] = &below[many].values[span(many, second)];
                 origin.parts[many] = second as u32;
                 sums.contract(terms, ABOVE, inputs, &mut function);

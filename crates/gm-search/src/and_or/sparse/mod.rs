@@ -17,7 +17,7 @@ use gm_core::{Interval, Stop};
 use level::{Conditional, Packing};
 use pass::{Level, Pass};
 
-use super::meter::Meter;
+use super::monitor::Monitor;
 use super::path::Path;
 use super::space::Space;
 
@@ -56,7 +56,7 @@ impl SparseSum {
         heuristic: f64,
         (threshold, gap): (f64, f64),
         known: &mut Interval,
-        meter: &mut Meter,
+        monitor: &mut Monitor,
     ) -> Result<bool, Stop> {
         let mut levels = Vec::with_capacity(self.members.len());
         let mut next = 1;
@@ -71,9 +71,9 @@ impl SparseSum {
         }
         let mut least = FIRST_MASS;
         while least >= LAST_MASS {
-            let mut pass = Pass::new(&levels, meter.budget)?;
-            let ratio = pass.run(least, meter.work_left())?;
-            meter.count(pass.contexts, pass.work);
+            let mut pass = Pass::new(&levels, monitor.budget)?;
+            let ratio = pass.run(least, monitor.work_left())?;
+            monitor.count(pass.contexts, pass.work);
             let Some(ratio) = ratio else { return Ok(false) };
             let found = Interval { lower: ratio.lower.ln(), upper: ratio.upper.ln() };
             *known = known.intersect(found + Interval::exact(heuristic));
