@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::memory::Writing;
+
 /// Why a command has no answer.
 #[derive(Debug)]
 pub enum Failure {
@@ -62,6 +64,7 @@ impl From<io::Error> for Failure {
 
 /// Ends the process at once: whatever is still allocated is not worth freeing.
 pub fn exit(outcome: Outcome) -> ! {
+    let _never_halted = Writing::begin();
     let (status, message) = match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => std::process::exit(0),
         Err(Failure::Input(message)) => (1, message),
@@ -73,8 +76,20 @@ pub fn exit(outcome: Outcome) -> ! {
 
 /// Prints an answer and ends the process. Of threads that race to do so, only one prints.
 pub fn conclude(print: impl FnOnce() -> Outcome) -> ! {
-    let _held_to_the_end = io::stdout().lock();
+    let _held_to_the_end = hold_output();
     exit(print())
+}
+
+/// Standard output, for one thread alone.
+pub struct HeldOutput {
+    _lock: io::StdoutLock<'static>,
+    _writing: Writing,
+}
+
+/// Until this is dropped, no limit ends the process or halts this thread, so lines are left whole.
+pub fn hold_output() -> HeldOutput {
+    let writing = Writing::begin();
+    HeldOutput { _lock: io::stdout().lock(), _writing: writing }
 }
 
 /// Prints an error. If even standard error is gone, the exit status is all that is left to tell.

@@ -10,12 +10,14 @@ use std::time::{Duration, Instant};
 use gm_solve::{Answer, Cancel};
 use indicatif::ProgressBar;
 
+use crate::answer_size::AnswerSize;
 use crate::failure::{self, Outcome};
 use crate::inputs::Inputs;
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
+use crate::memory::Writing;
 use crate::print::{self, Style, json, text};
 use crate::result_file::ResultFile;
-use crate::watchdog;
+use crate::watchdog::{self, Reason};
 
 /// Quick answers need no progress line.
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
@@ -37,6 +39,7 @@ pub struct Live {
 #[derive(Default)]
 struct State {
     latest: Answer,
+    size: Option<AnswerSize>,
     is_unwritten: bool,
     pause_until: Option<Instant>,
     file: Option<ResultFile>,
@@ -62,24 +65,35 @@ impl Live {
 
     /// Takes over what was read, and the file that answers go to.
     pub fn begin(&self, inputs: Inputs, file: Option<ResultFile>) -> &Inputs {
-        let mut state = self.lock();
-        state.file = file;
+        let (_writing, mut state) = self.lock();
+        let size = AnswerSize::expected(&inputs);
+        limits::keep_for_writing(size, file.is_some());
+        (state.file, state.size) = (file, Some(size));
         self.inputs.get_or_init(|| inputs)
     }
 
     /// Receives an improvement.
     pub fn improve(&self, answer: Answer) {
-        let mut state = self.lock();
+        let (_writing, mut state) = self.lock();
+        if let Some(size) = state.size {
+            limits::keep_for_writing(size.with_ranks_of(&answer), state.file.is_some());
+        }
         (state.latest, state.is_unwritten) = (answer, true);
         self.write_if_due(&mut state);
     }
 
     /// Prints the outcome, or without one the latest report, and ends the process.
     pub fn finish(&self, outcome: Option<Outcome<Answer>>) -> ! {
-        let mut state = self.lock();
+        let (_writing, mut state) = self.lock();
         state.clear_line();
         let outcome = outcome.unwrap_or_else(|| Ok(std::mem::take(&mut state.latest)));
         failure::exit(outcome.and_then(|answer| {
+            if watchdog::reason() == Some(Reason::Memory) {
+                if !shows_anything(&answer) {
+                    return Err(limits::out_of_memory());
+                }
+                tracing::warn!("stopped early: the next step {}", limits::needs_more());
+            }
             let answer = Answer { elapsed: self.started.elapsed(), ..answer };
             let inputs = self.inputs.get();
             let file = state.file.as_mut().zip(inputs);
@@ -90,7 +104,7 @@ impl Live {
     }
 
     fn tick(&self) {
-        let mut state = self.lock();
+        let (_writing, mut state) = self.lock();
         self.write_if_due(&mut state);
         let elapsed = self.started.elapsed();
         if self.shows_progress && elapsed >= PROGRESS_DELAY {
@@ -119,9 +133,13 @@ impl Live {
         state.pause_until = Some(Instant::now() + PAUSE_FACTOR * cost);
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> (Writing, MutexGuard<'_, State>) {
+        (Writing::begin(), self.state.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+fn shows_anything(answer: &Answer) -> bool {
+    answer.assignment.is_some() || answer.marginals.is_some() || answer.upper_bound < f64::INFINITY
 }
 
 impl State {

@@ -1,11 +1,13 @@
 //! `gm-mmap`: arguments in, one call of `gm-solve`, and the answer out.
 
+mod answer_size;
 mod args;
 mod commands;
 mod failure;
 mod inputs;
 mod limits;
 mod live;
+mod memory;
 mod print;
 mod result_file;
 mod values;

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 
+use crate::gauge;
+
 /// Why a computation ended before its result was complete.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Stop {
@@ -109,9 +111,9 @@ impl Budget {
         self.cancels.iter().any(Cancel::is_cancelled).then_some(Interruption::Cancelled)
     }
 
-    /// The bytes that are not reserved.
+    /// The bytes that are not reserved, and that the process has room for by its [`gauge`].
     pub fn free_bytes(&self) -> f64 {
-        self.free_bytes.load(Relaxed) as f64
+        self.free_bytes.load(Relaxed).min(gauge::room(0)) as f64
     }
 
     /// Takes `bytes` out of the pool until the reservation is dropped.
@@ -134,9 +136,12 @@ impl Reservation {
     /// Takes `bytes` more from the same budget.
     pub fn grow(&mut self, bytes: f64) -> Result<(), Stop> {
         let whole = bytes.ceil() as u64;
+        let room = gauge::room(whole);
         self.pool
-            .fetch_update(Relaxed, Relaxed, |free| free.checked_sub(whole))
-            .map_err(|free| Stop::Memory { needed: bytes, available: free as f64 })?;
+            .fetch_update(Relaxed, Relaxed, |free| {
+                free.checked_sub(whole).filter(|_| whole <= room)
+            })
+            .map_err(|free| Stop::Memory { needed: bytes, available: free.min(room) as f64 })?;
         self.bytes += whole;
         Ok(())
     }

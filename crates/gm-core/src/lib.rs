@@ -19,6 +19,7 @@
 mod bayes;
 mod budget;
 mod factor;
+pub mod gauge;
 mod incidence;
 pub mod kernel;
 pub mod math;

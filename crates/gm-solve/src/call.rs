@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use gm_core::{Budget, Model, Network, Problem, Query, Stop};
+use gm_core::{Budget, Model, Network, Problem, Query, Stop, gauge};
 use rayon::ThreadPoolBuilder;
 
 use crate::{Error, Options, Task, default_memory};
@@ -27,7 +27,9 @@ impl<'a> Call<'a> {
         let started = Instant::now();
         check(options, network.model())?;
         let memory = options.memory.unwrap_or_else(default_memory);
-        let held = network.model().bytes() + working_bytes(network.model());
+        // A gauge sees what is really in use, which needs no estimate.
+        let unseen = gauge::installed().map_or_else(|| working_bytes(network.model()), |_| 0);
+        let held = network.model().bytes() + unseen;
         let too_large = Stop::Memory { needed: held as f64, available: memory as f64 };
         let free = memory.checked_sub(held).ok_or(Error::ModelTooLarge(too_large))?;
         let map = match options.task {

@@ -49,7 +49,7 @@ pub use gm_graph::Order;
 pub use gm_local as anytime;
 pub use gm_variational::{Convergence, Report as ConvergenceReport};
 pub use info::{IboundCost, Info, Width, info};
-pub use machine::default_memory;
+pub use machine::{default_memory, mappable_memory};
 pub use named::Heuristic;
 pub use options::{DEFAULT_TOLERANCE, Effort, Options, Task};
 pub use solve::{evaluate, solve, solve_watched};

@@ -9,10 +9,10 @@ use serde_json::json;
 use super::strength::Strength;
 use crate::failure::{self, Outcome};
 use crate::inputs::{Inputs, Question};
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::print::json::Files;
 use crate::print::{self, text};
-use crate::watchdog;
+use crate::watchdog::{self, Reason};
 
 const UNKNOWN: Bound = Bound { upper_bound: f64::INFINITY, ibound: None };
 
@@ -37,7 +37,7 @@ pub fn run(args: Args, started: Instant) -> Outcome {
     let overdue = move || failure::conclude(|| report(args, UNKNOWN, None, started));
     let cancel = watchdog::start(&args.limits, started, || {}, overdue)?;
     args.limits.start_threads()?;
-    args.limits.admit(&args.question.model)?;
+    limits::note_model(&args.question.model);
     let mut inputs = args.question.read()?;
     let options = Options { cancel, ..args.strength.options(&mut inputs, &args.limits, started)? };
     let bound = match gm_solve::bound(&inputs.network, &inputs.query, args.method, &options) {
@@ -48,6 +48,9 @@ pub fn run(args: Args, started: Instant) -> Outcome {
 }
 
 fn report(args: &Args, bound: Bound, inputs: Option<&Inputs>, started: Instant) -> Outcome {
+    if bound == UNKNOWN && watchdog::reason() == Some(Reason::Memory) {
+        return Err(watchdog::stopped());
+    }
     let Bound { upper_bound, ibound } = bound;
     let status = match upper_bound {
         f64::NEG_INFINITY => "infeasible",

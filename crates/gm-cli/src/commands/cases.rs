@@ -19,7 +19,7 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
     // Once the cases are read, every one of them gets its row, if only to say `unknown`.
     let overdue = || {
         if !IS_READ.load(Relaxed) {
-            failure::exit(Err(Failure::Input("stopped while reading the input".into())));
+            failure::exit(Err(watchdog::stopped()));
         }
     };
     let cancel = watchdog::start(&args.limits, started, || {}, overdue)?;
@@ -45,6 +45,7 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
             failure::report(&format!("{}: line {}: {cause}", path.display(), case.line));
         }
         if printed.is_ok() {
+            let _whole_row = failure::hold_output();
             printed = table.print(&Row { case, result });
         } else {
             cancel.cancel();

@@ -9,7 +9,7 @@ use gm_solve::{Answer, Cancel, Options, Task};
 
 use crate::failure::{Failure, Outcome};
 use crate::inputs::{Inputs, Question};
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::live::Live;
 use crate::print::Style;
 
@@ -36,7 +36,7 @@ pub fn run(args: &Args, started: Instant) -> Outcome {
 }
 
 fn evaluate(args: &Args, live: &Live, cancel: Cancel, started: Instant) -> Outcome<Answer> {
-    args.limits.admit(&args.question.model)?;
+    limits::note_model(&args.question.model);
     let mut inputs = args.question.read()?;
     let mut assignment = Vec::new();
     if let Some(path) = &args.answer {

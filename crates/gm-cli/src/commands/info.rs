@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use bytesize::ByteSize;
-use gm_solve::{Heuristic, IboundCost, Info, Options, Width};
+use gm_solve::{Error, Heuristic, IboundCost, Info, Options, Width};
 use serde_json::json;
 
-use crate::failure::Outcome;
+use crate::failure::{self, Outcome};
 use crate::inputs::{Inputs, Question};
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::print::json::Files;
 use crate::print::{self, Out, text};
+use crate::watchdog;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,13 +33,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, started: Instant) -> Outcome {
+    let overdue = || failure::conclude(|| Err(watchdog::stopped()));
+    let cancel = watchdog::start(&args.limits, started, || {}, overdue)?;
+    args.limits.start_threads()?;
+    limits::note_model(&args.question.model);
     let mut inputs = args.question.read()?;
     let order = inputs.read_order(args.order.as_deref())?;
-    let options =
-        Options { order, heuristic: args.heuristic, ..args.limits.options(&inputs, started)? };
-    let info = gm_solve::info(&inputs.network, &inputs.query, &options)?;
+    let options = args.limits.options(&inputs, started)?;
+    let options = Options { order, heuristic: args.heuristic, cancel, ..options };
+    let info = gm_solve::info(&inputs.network, &inputs.query, &options);
+    failure::conclude(|| match info {
+        Err(Error::Interrupted) => Err(watchdog::stopped()),
+        info => report(args, &info?, &inputs),
+    })
+}
+
+fn report(args: &Args, info: &Info, inputs: &Inputs) -> Outcome {
     if !args.json {
-        return print::to_stdout(|out| write_text(out, &info, &inputs));
+        return print::to_stdout(|out| write_text(out, info, inputs));
     }
     let cost = |cost: &IboundCost| json!({ "ibound": cost.ibound, "bytes": cost.bytes as u64, "exact": cost.is_exact });
     print::json_line(&json!({
@@ -54,7 +66,7 @@ pub fn run(args: &Args, started: Instant) -> Outcome {
         "unconstrained_width": info.unconstrained.width,
         "unconstrained_height": info.unconstrained.height,
         "ibounds": info.ibounds.iter().map(cost).collect::<Vec<_>>(),
-        "files": Files(&inputs),
+        "files": Files(inputs),
     }))
 }
 

@@ -9,7 +9,7 @@ use gm_solve::{Algorithm, Cancel, Effort, Heuristic, Options, Task};
 use super::strength::Strength;
 use crate::failure::{Failure, Outcome};
 use crate::inputs::{Inputs, Question};
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::print::Style;
 use crate::values::{duration, positive, share};
 
@@ -59,7 +59,7 @@ pub struct Args {
 impl Args {
     /// Reads every file, and gives the options for a solver that starts now.
     pub fn read(&self, cancel: Cancel, started: Instant) -> Outcome<(Inputs, Options)> {
-        self.limits.admit(&self.question.model)?;
+        limits::note_model(&self.question.model);
         let mut inputs = self.question.read_with(self.cases.is_some())?;
         if inputs.task == Task::Mmap && !inputs.has_query() {
             let hint = "name them with --map NAME or --query FILE, or choose --task mpe, pr or mar";

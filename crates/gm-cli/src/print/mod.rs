@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Write, stdout};
 use gm_solve::Answer;
 use serde::Serialize;
 
-use crate::failure::Outcome;
+use crate::failure::{self, Outcome};
 use crate::inputs::Inputs;
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -49,6 +49,7 @@ pub fn json_line(value: &impl Serialize) -> Outcome {
 pub type Out = BufWriter<io::StdoutLock<'static>>;
 
 pub fn to_stdout(write: impl FnOnce(&mut Out) -> io::Result<()>) -> Outcome {
+    let _whole_lines = failure::hold_output();
     let mut out = BufWriter::with_capacity(1 << 16, stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
