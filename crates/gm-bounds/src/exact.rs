@@ -5,7 +5,10 @@ use gm_graph::Order;
 
 use crate::{Limit, MiniBucketPlan, MiniBuckets, Scheme};
 
-/// Solves `problem` along `order`, which has the MAP variables last, or says what that would need.
+/// Solves `problem` along `order`, or says what that would need.
+///
+/// A maximum does not commute with a later sum, so the MAP variables go last wherever `order` has
+/// them. That can be far wider than `order` itself, for which see [`cluster_bound`](crate::cluster_bound).
 pub fn eliminate_exactly(
     problem: &Problem,
     order: &Order,

@@ -7,6 +7,7 @@ const OPEN_GROUPS: usize = 64;
 
 /// How large a joint table may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Limit {
     /// Any size: elimination is exact.
     None,

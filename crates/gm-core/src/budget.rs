@@ -10,6 +10,7 @@ use crate::gauge;
 
 /// Why a computation ended before its result was complete.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Stop {
     /// The deadline passed, or the work was cancelled.
     #[error("stopped by the time limit or a cancellation")]
@@ -22,6 +23,17 @@ pub enum Stop {
         /// The bytes that the budget still had.
         available: f64,
     },
+    /// The arguments do not fit each other, or one is out of range.
+    #[error("{0}")]
+    Invalid(&'static str),
+}
+
+impl Stop {
+    /// Refuses a call with [`Invalid`](Self::Invalid), unless its arguments are valid.
+    #[inline]
+    pub fn unless(is_valid: bool, cause: &'static str) -> Result<(), Self> {
+        if is_valid { Ok(()) } else { Err(Self::Invalid(cause)) }
+    }
 }
 
 /// Why a budget allows no more work: what [`Stop::Interrupted`] leaves open.

@@ -12,6 +12,7 @@ pub const MAX_LN_MAGNITUDE: f64 = 1e9;
 /// Why a variable or a factor cannot be part of a model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
+#[non_exhaustive]
 pub enum ModelError {
     #[error("variable {var} has {states} states; it needs between 1 and {MAX_STATES}")]
     DomainSize { var: Var, states: usize },
@@ -181,7 +182,13 @@ impl Model {
     }
 
     /// The log weight of one state for every variable.
+    ///
+    /// # Panics
+    ///
+    /// If a variable in some scope has no state, or one that is out of range.
     pub fn ln_weight(&self, states: &[State]) -> f64 {
+        let is_in_range = |&var: &Var| states[var] < self.domains[var];
+        assert!(self.scopes.iter().all(is_in_range), "a state is out of range");
         self.factors().map(|factor| factor.at(&self.domains, states)).sum()
     }
 
@@ -189,8 +196,16 @@ impl Model {
     ///
     /// Variables keep their indices and factors their positions. A clamped variable is left with
     /// one state, and no variable with one state remains in any scope.
+    ///
+    /// # Panics
+    ///
+    /// If a state is out of range.
     pub fn clamp(&self, fixed: impl Fn(Var) -> Option<State>) -> Self {
-        let size = |(var, &states)| if fixed(var).is_some() { 1 } else { states };
+        let size = |(var, &states)| {
+            let Some(state) = fixed(var) else { return states };
+            assert!(state < states, "state {state} of variable {var} is out of range");
+            1
+        };
         let domains: Vec<usize> = self.domains.iter().enumerate().map(size).collect();
         let mut clamped = Self { domains, ..Self::default() };
         let mut scope = Vec::new();

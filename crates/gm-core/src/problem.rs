@@ -1,6 +1,6 @@
 //! A question about a model, and the problem that solvers get once its evidence is absorbed.
 
-use crate::{Model, ModelError, State, Var};
+use crate::{Model, ModelError, State, Stop, Var};
 
 /// Which variables to maximise, and what is known.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +16,7 @@ pub struct Query {
 /// Why a query does not fit a model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
+#[non_exhaustive]
 pub enum QueryError {
     #[error("variable {var} is out of range: the model has {count} variables")]
     UnknownVariable { var: Var, count: usize },
@@ -129,8 +130,25 @@ impl Problem {
         (0..self.is_map.len()).filter(|&var| self.is_map[var])
     }
 
+    /// Refuses an assignment of another length, or with a state that its variable does not have.
+    pub fn check_assignment(&self, assignment: &[State]) -> Result<(), Stop> {
+        Stop::unless(
+            assignment.len() == self.variable_count(),
+            "an assignment needs one entry for each variable",
+        )?;
+        Stop::unless(
+            self.map_variables().all(|var| assignment[var] < self.domains()[var]),
+            "the assignment has a state that is out of range",
+        )
+    }
+
     /// The pure summation whose result is the value of `assignment`.
+    ///
+    /// # Panics
+    ///
+    /// If it fails [`check_assignment`](Self::check_assignment).
     pub fn conditioned_on(&self, assignment: &[State]) -> Self {
+        assert_eq!(self.check_assignment(assignment), Ok(()));
         let model = self.model.clamp(|var| self.is_map[var].then(|| assignment[var]));
         Self { model, is_map: vec![false; self.is_map.len()] }
     }

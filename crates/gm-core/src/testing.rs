@@ -109,6 +109,7 @@ pub fn close(a: f64, b: f64) -> bool {
 /// Panics unless everything that `best` claims about `problem` is true.
 #[track_caller]
 pub fn assert_sound(problem: &Problem, best: &Best, case: impl std::fmt::Debug) {
+    assert_eq!(best.contradiction, None, "{case:?}");
     let optimum = optimum(problem);
     assert!(at_most(optimum, best.upper_bound), "{case:?}: {best:?} is below {optimum}");
     if let Some(assignment) = &best.assignment {

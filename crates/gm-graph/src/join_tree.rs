@@ -13,6 +13,7 @@ use crate::{Order, PrimalGraph, PseudoTree};
 
 /// A node of a [`JoinTree`].
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Cluster {
     /// Its variables, in increasing order.
     pub vars: Vec<Var>,
@@ -43,6 +44,7 @@ pub struct JoinTree {
 impl JoinTree {
     /// The join tree of `order`, which need not be constrained.
     pub fn new(model: &Model, order: &Order, budget: &Budget) -> Result<Self, Stop> {
+        order.check_for(model)?;
         let graph = PrimalGraph::new(model);
         let tree = PseudoTree::new(&graph, order);
         let contexts = tree.contexts(&graph, usize::MAX, budget)?;
@@ -75,6 +77,22 @@ impl JoinTree {
             clusters[first.map_or(0, |&var| homes[var])].factors.push(index);
         }
         Ok(Self { order: order.clone(), clusters: arrange(clusters, 0, model.domains()) })
+    }
+
+    /// Refuses a model for which this is no join tree: each of its factors needs a cluster that
+    /// holds its scope, and each variable with several states a cluster.
+    pub fn check_for(&self, model: &Model) -> Result<(), Stop> {
+        const CAUSE: &str = "the join tree is of another model";
+        self.order.check_for(model)?;
+        let placed: usize = self.clusters.iter().map(|cluster| cluster.factors.len()).sum();
+        Stop::unless(placed == model.factor_count(), CAUSE)?;
+        let mut needs_home: Vec<bool> = model.domains().iter().map(|&states| states > 1).collect();
+        for cluster in &self.clusters {
+            let mut vars = cluster.factors.iter().flat_map(|&factor| model.factor(factor).scope);
+            Stop::unless(vars.all(|var| cluster.vars.binary_search(var).is_ok()), CAUSE)?;
+            cluster.vars.iter().for_each(|&var| needs_home[var] = false);
+        }
+        Stop::unless(!needs_home.contains(&true), CAUSE)
     }
 
     /// The order that the tree was built from.

@@ -1,7 +1,7 @@
 //! Elimination orders and what they cost.
 
 use gm_core::math::ln_add;
-use gm_core::{LN_ZERO, Var};
+use gm_core::{LN_ZERO, Model, Stop, Var};
 
 /// Whether an order has to respect the order of the operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,7 @@ pub enum Constraint {
 /// Why a list of variables is not an order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
+#[non_exhaustive]
 pub enum OrderError {
     #[error("variable {var} is out of range: the order has {count} variables")]
     OutOfRange { var: Var, count: usize },
@@ -61,14 +62,30 @@ impl Order {
         scope.sort_unstable_by_key(|&var| std::cmp::Reverse(self.positions[var]));
     }
 
-    /// Whether no MAP variable is eliminated before a sum variable.
+    /// Refuses the order of a model with another number of variables.
+    pub fn check_for(&self, model: &Model) -> Result<(), Stop> {
+        Stop::unless(
+            self.vars.len() == model.variable_count(),
+            "the order does not have the model's number of variables",
+        )
+    }
+
+    /// Whether it is an order of these variables in which no MAP variable precedes a sum variable.
     pub fn is_constrained(&self, is_map: &[bool]) -> bool {
-        self.vars.iter().map(|&var| is_map[var]).is_sorted()
+        self.vars.len() == is_map.len() && self.vars.iter().map(|&var| is_map[var]).is_sorted()
     }
 
     /// The same order with all MAP variables moved behind the sum variables.
+    ///
+    /// # Panics
+    ///
+    /// If `is_map` is not as long as the order.
     #[must_use]
     pub fn constrained(&self, is_map: &[bool]) -> Self {
+        assert_eq!(self.vars.len(), is_map.len(), "the order is of another problem");
+        if self.is_constrained(is_map) {
+            return self.clone();
+        }
         let mut vars = self.vars.clone();
         vars.sort_by_key(|&var| is_map[var]);
         Self::new(vars).expect("a permutation of a permutation")
@@ -77,6 +94,7 @@ impl Order {
 
 /// The size of exact elimination along an order.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct OrderCost {
     /// The induced width: the most neighbours that a variable has when it is eliminated.
     pub width: usize,

@@ -76,6 +76,11 @@ impl OrderSearch {
         seed: u64,
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        let count = graph.variable_count();
+        Stop::unless(
+            domains.len() == count && last.len() == count && !domains.contains(&0),
+            "each variable of the graph needs some states and a flag",
+        )?;
         let ln_sizes: Vec<f64> = domains.iter().map(|&size| (size as f64).ln()).collect();
         let rest = Remainder::shrink(graph, &ln_sizes, last, MIN_FILL_VERTICES, budget)?;
         let vars: Vec<Var> = (0..domains.len()).filter(|&var| !rest.is_eliminated[var]).collect();
@@ -121,6 +126,11 @@ impl OrderSearch {
     /// Given the states that matter, it keeps the uncertain variables out of each other's tables,
     /// at the price of those that are as good as fixed. Costs are in those terms from then on.
     pub fn reweigh(&mut self, ln_sizes: &[f64], budget: &Budget) -> Result<(), Stop> {
+        Stop::unless(
+            ln_sizes.len() == self.prefix.len() + self.vars.len()
+                && ln_sizes.iter().all(|ln| (0.0..f64::INFINITY).contains(ln)),
+            "each variable needs a finite size of at least 1",
+        )?;
         self.ln_sizes = self.vars.iter().map(|&var| ln_sizes[var] + LEAST_LN_SIZE).collect();
         self.prefix_cost.ln_entries = LN_ZERO;
         (self.best_cost.ln_entries, self.is_reweighed) = (f64::INFINITY, true);

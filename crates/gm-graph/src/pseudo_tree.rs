@@ -22,8 +22,13 @@ pub struct PseudoTree {
 
 impl PseudoTree {
     /// Builds the tree in near-linear time, without the fill edges (Liu's elimination tree).
+    ///
+    /// # Panics
+    ///
+    /// If the order does not have the graph's number of variables.
     pub fn new(graph: &PrimalGraph, order: &Order) -> Self {
         let count = graph.variable_count();
+        assert_eq!(order.vars().len(), count, "the order is of another graph");
         let mut parents = vec![None; count];
         let mut subtrees = UnionFind::<Var>::new(count);
         let mut tops: Vec<Var> = (0..count).collect();
@@ -92,6 +97,7 @@ impl PseudoTree {
         limit: usize,
         budget: &Budget,
     ) -> Result<Vec<Option<Box<[Var]>>>, Stop> {
+        Stop::unless(self.is_tree_of(graph), "the pseudo tree is of another graph")?;
         let mut contexts: Vec<Option<Box<[Var]>>> = vec![None; self.parents.len()];
         let mut seen_by = vec![Var::MAX; self.parents.len()];
         let mut context = Vec::new();
@@ -117,6 +123,28 @@ impl PseudoTree {
             }
         }
         Ok(contexts)
+    }
+
+    /// Whether every edge of `graph` joins a variable to one of its ancestors.
+    fn is_tree_of(&self, graph: &PrimalGraph) -> bool {
+        let count = self.parents.len();
+        // Numbered depth first, each subtree is a range.
+        let mut spans = vec![0..1; count];
+        for &var in self.order.vars() {
+            if let Some(parent) = self.parents[var] {
+                spans[parent].end += spans[var].end;
+            }
+        }
+        for above in std::iter::once(count).chain(self.order.vars().iter().rev().copied()) {
+            let mut next = spans.get(above).map_or(0, |span| span.start + 1);
+            for &child in self.children(above) {
+                spans[child] = next..next + spans[child].len();
+                next = spans[child].end;
+            }
+        }
+        let is_below = |a: Var, b: Var| spans[b].contains(&spans[a].start);
+        graph.variable_count() == count
+            && (0..count).all(|a| graph.neighbours(a).all(|b| is_below(a, b) || is_below(b, a)))
     }
 
     /// The induced width of the order, unless it exceeds `limit`.

@@ -1,6 +1,6 @@
 //! Why a call has no answer. Running out of time is not an error: it is a status.
 
-use gm_core::{NameError, Stop};
+use gm_core::{Contradiction, NameError, Stop};
 
 /// Why a call has no answer.
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +32,9 @@ pub enum Error {
     /// The time limit or a cancellation came before there was anything to report.
     #[error("{}", Stop::Interrupted)]
     Interrupted,
+    /// Two of the solver's own proofs contradict each other, so neither can be given as an answer.
+    #[error("internal error: {0}. This is a bug in the solver; please report it")]
+    Internal(#[from] Contradiction),
     /// The operating system refused the threads.
     #[error("cannot start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
@@ -40,8 +43,9 @@ pub enum Error {
 impl From<Stop> for Error {
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Interrupted => Self::Interrupted,
             Stop::Memory { .. } => Self::MethodTooLarge(stop),
+            Stop::Invalid(cause) => Self::Options(cause),
+            _ => Self::Interrupted,
         }
     }
 }

@@ -92,7 +92,7 @@ fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Result<Answer, 
         Answer { ln_evidence, ranking, ..answer }
     };
     let on_change = |best: &Best| watch(describe(best));
-    let incumbent = Incumbent::watched(&on_change);
+    let incumbent = Incumbent::watched(&on_change).for_model(problem.model());
     let mut convergence = None;
     let search_time = budget.time_left().filter(|&left| !is_sum && left > LONG_LIMIT);
     let search_time = search_time.map(|left| left.mul_f64(1.0 - EVALUATION_SHARE));
@@ -111,6 +111,7 @@ fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Result<Answer, 
     if !is_sum {
         sharpen_value(call, &incumbent);
     }
+    incumbent.check()?;
 
     let best = incumbent.best();
     let mut answer = Answer { convergence, ..describe(&best) };

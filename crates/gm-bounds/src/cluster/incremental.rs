@@ -37,6 +37,7 @@ impl<'a> IncrementalPlan<'a> {
         limit: Limit,
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        tree.check_for(problem.model())?;
         let mut is_open = problem.is_map().to_vec();
         let mut homes: Vec<(usize, Vec<Var>)> = Vec::new();
         for (index, cluster) in tree.clusters().iter().enumerate() {

@@ -33,6 +33,7 @@ pub struct UpwardPlan<'a> {
 impl<'a> UpwardPlan<'a> {
     /// Plans a message from each cluster. The root's is the bound on the optimum.
     pub fn new(problem: &'a Problem, tree: &JoinTree, budget: &Budget) -> Result<Self, Stop> {
+        tree.check_for(problem.model())?;
         let program = Program::new(problem.model(), problem.is_map(), tree.order(), Limit::None);
         let mut messages = Messages::new(program, tree);
         let mut all_stages = Vec::with_capacity(tree.clusters().len());

@@ -31,7 +31,7 @@ impl MiniBuckets {
         budget: &Budget,
     ) -> Result<(), Stop> {
         let mut marginals = Vec::new();
-        for position in 0..self.is_map.len() {
+        for position in 0..self.plan.is_map.len() {
             let var = self.plan.order().vars()[position];
             let bucket = self.plan.bucket(var);
             if self.plan.mini_buckets()[bucket.start].is_exact {

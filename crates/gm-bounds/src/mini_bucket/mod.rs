@@ -23,6 +23,7 @@ pub use plan::{MiniBucket, MiniBucketPlan};
 
 /// How the weights and shifts are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scheme {
     /// MBE: no shifts. One mini-bucket sums a sum variable, and the others maximise it.
     Plain,
@@ -46,7 +47,6 @@ pub struct MiniBuckets {
     plan: MiniBucketPlan,
     /// The problem's factors, with their axes sorted by the order.
     factors: Model,
-    is_map: Vec<bool>,
     uncertainties: Vec<f64>,
     weights: Vec<f64>,
     shifts: Vec<f64>,
@@ -57,12 +57,15 @@ pub struct MiniBuckets {
 
 impl MiniBuckets {
     /// Computes the messages of `plan`, or says what they would need before allocating any.
+    ///
+    /// A plan serves every problem with the same variables and scopes, and no other.
     pub fn new(
         problem: &Problem,
         plan: MiniBucketPlan,
         scheme: Scheme,
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        plan.check_for(problem)?;
         drop(budget.reserve(plan.bytes(scheme))?);
         let mut buckets = Self::allocate(problem, plan, scheme, budget)?;
         buckets.send_exact_messages(budget)?;
@@ -112,7 +115,6 @@ impl MiniBuckets {
             weights: plan.mini_buckets().iter().enumerate().map(weight).collect(),
             shifts: vec![0.0; plan.shift_entries],
             uncertainties: domains.iter().map(|&states| 0.3 * (states as f64).ln()).collect(),
-            is_map: problem.is_map().to_vec(),
             upper_bound: f64::INFINITY,
             plan,
             factors,
@@ -145,7 +147,7 @@ impl MiniBuckets {
 
     /// For each variable, whether it is maximised.
     pub fn is_map(&self) -> &[bool] {
-        &self.is_map
+        &self.plan.is_map
     }
 
     /// The message of a mini-bucket, with its receiver's variable as the fastest axis.
@@ -170,17 +172,18 @@ impl MiniBuckets {
 
     /// The assignment that follows the messages greedily. It is optimal if no bucket is split.
     pub fn decode(&self) -> Vec<State> {
-        let mut assignment = vec![0; self.is_map.len()];
+        let mut assignment = vec![0; self.plan.is_map.len()];
         self.complete(&mut assignment, |_| true);
         assignment
     }
 
     /// Decodes the MAP variables for which `is_open` holds, given the states of those above them.
+    #[doc(hidden)]
     pub fn complete(&self, assignment: &mut [State], is_open: impl Fn(Var) -> bool) {
         let domains = self.factors.domains();
         let mut scores = Vec::new();
         for &var in self.plan.order().vars().iter().rev() {
-            if !self.is_map[var] || !is_open(var) {
+            if !self.plan.is_map[var] || !is_open(var) {
                 continue;
             }
             scores.clear();

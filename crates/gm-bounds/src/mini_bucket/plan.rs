@@ -32,6 +32,9 @@ pub struct MiniBucket {
 #[derive(Clone, Debug)]
 pub struct MiniBucketPlan {
     order: Order,
+    /// Of the problem that it was made for.
+    domains: Vec<usize>,
+    pub(super) is_map: Vec<bool>,
     minis: Vec<MiniBucket>,
     /// Where the mini-buckets of each position in the order start.
     starts: Vec<usize>,
@@ -55,13 +58,16 @@ enum Source {
 impl MiniBucketPlan {
     /// Plans elimination along `order` with joint tables within `limit`.
     ///
-    /// Any order gives an upper bound. Exactness, decoding and search need the MAP variables last.
+    /// Exactness, decoding and search need the MAP variables last. So the plan's own
+    /// [`order`](Self::order) has them there, wherever `order` does.
     pub fn new(
         problem: &Problem,
         order: &Order,
         limit: Limit,
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        order.check_for(problem.model())?;
+        let order = &order.constrained(problem.is_map());
         let mut waiting = vec![Vec::new(); order.vars().len()];
         for (index, factor) in problem.model().factors().enumerate() {
             if let Some(&first) = factor.scope.iter().min_by_key(|&&var| order.position(var)) {
@@ -70,6 +76,8 @@ impl MiniBucketPlan {
         }
         let mut plan = Self {
             order: order.clone(),
+            domains: problem.domains().to_vec(),
+            is_map: problem.is_map().to_vec(),
             minis: Vec::with_capacity(waiting.len()),
             starts: vec![0],
             lists: Vec::new(),
@@ -98,10 +106,28 @@ impl MiniBucketPlan {
             }
         }
         plan.message_entries = plan.slab.len() as f64;
-        let words = plan.lists.len() + 2 * plan.shift_entries + 3 * plan.starts.len();
+        let words = plan.lists.len() + 2 * plan.shift_entries + 4 * plan.starts.len();
         let own_bytes = 8 * words + plan.minis.len() * (size_of::<MiniBucket>() + 8);
         plan.bookkeeping_bytes = own_bytes as f64 + problem.model().bytes() as f64;
         Ok(plan)
+    }
+
+    /// Refuses a problem that differs from the plan's own in more than its numbers.
+    pub(super) fn check_for(&self, problem: &Problem) -> Result<(), Stop> {
+        let model = problem.model();
+        let holds = |mini: usize, factor: usize| {
+            let scope = (factor < model.factor_count()).then(|| model.factor(factor).scope);
+            scope.is_some_and(|scope| {
+                scope.contains(&self.minis[mini].var)
+                    && scope.iter().all(|var| self.scope(mini).contains(var))
+            })
+        };
+        let placed: usize = self.minis.iter().map(|mini| mini.factors.len()).sum();
+        let fits = self.domains == problem.domains()
+            && self.is_map == problem.is_map()
+            && placed == model.factors().filter(|factor| !factor.scope.is_empty()).count()
+            && (0..self.minis.len()).all(|mini| self.factors(mini).iter().all(|&f| holds(mini, f)));
+        Stop::unless(fits, "the mini-bucket plan is of another problem")
     }
 
     fn add_bucket(&mut self, problem: &Problem, var: Var, sources: &[Source], limit: Limit) {

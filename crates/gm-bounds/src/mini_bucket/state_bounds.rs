@@ -73,11 +73,10 @@ impl MiniBuckets {
     }
 
     fn losses(&self, budget: &Budget) -> Result<(Backward, Vec<Loss>), Stop> {
-        assert!(self.plan.order().is_constrained(&self.is_map), "MAP variables must come last");
-        let mut backward = Backward::new(&self.plan, |mini| self.is_map[mini.var], budget)?;
+        let mut backward = Backward::new(&self.plan, |mini| self.plan.is_map[mini.var], budget)?;
         self.backward(&mut backward, 0.0, budget)?;
         let (mut losses, mut marginals) = (Vec::new(), Vec::new());
-        for var in (0..self.is_map.len()).filter(|&var| self.is_map[var]) {
+        for var in (0..self.plan.is_map.len()).filter(|&var| self.plan.is_map[var]) {
             budget.check()?;
             let (states, first) = (self.factors.domains()[var], losses.len());
             losses.extend((0..states).map(|state| Loss { var, state, least: 0.0, hoped: 0.0 }));

@@ -5,7 +5,7 @@
 //! proven bound. Sums start out rough, and only those that can still win are made precise.
 
 use gm_bounds::MiniBuckets;
-use gm_core::{Budget, Progress, Stop};
+use gm_core::{Budget, Progress, Stop, check_tolerance};
 
 use super::maximise::Goal;
 use super::space::Space;
@@ -43,6 +43,7 @@ impl Descent {
         budget: &Budget,
         progress: &dyn Progress,
     ) -> Result<bool, Stop> {
+        check_tolerance(self.tolerance)?;
         let margin = 0.9 * self.tolerance;
         let is_proved = |upper| upper <= progress.lower_bound() + margin;
         if is_proved(heuristic.upper_bound()) {

@@ -376,7 +376,8 @@ impl<'a> Search<'a> {
         let untried = largest(&self.bounds[node.row..node.row + node.states]);
         let frame = &mut self.frames[index];
         let value = &mut frame.best.value;
-        value.upper = larger(larger(value.upper, untried).min(frame.ceiling), value.lower);
+        let upper = larger(value.upper, untried).min(frame.ceiling);
+        *value = self.monitor.reconcile(Interval { upper, ..*value });
         if let Some(key) =
             frame.key.filter(|_| self.monitor.work() - frame.entered_at >= CACHE_WORK)
         {

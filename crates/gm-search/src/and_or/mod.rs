@@ -15,20 +15,21 @@ mod team;
 
 pub use descent::Descent;
 use gm_bounds::MiniBuckets;
-use gm_core::{Budget, LN_ZERO, Progress, Stop};
+use gm_core::{Budget, LN_ZERO, Progress, Stop, check_tolerance};
 use maximise::Goal;
 use space::Space;
 use team::Team;
 
 /// Proves the optimum to within `tolerance`, along the order of `heuristic`, with exact sums.
 ///
-/// That order must have the MAP variables last. Caches use what memory the budget has left.
+/// Caches use what memory the budget has left.
 pub fn aobb(
     heuristic: &MiniBuckets,
     tolerance: f64,
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
+    check_tolerance(tolerance)?;
     progress.upper_bound(heuristic.upper_bound());
     let space = Space::new(heuristic, budget)?;
     let mut team = Team::new(&space, true, budget, progress)?;

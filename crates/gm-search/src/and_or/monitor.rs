@@ -1,6 +1,6 @@
 //! One thread's contact with the outside: it reports nodes, and hears of incumbents and stops.
 
-use gm_core::{Budget, LN_ZERO, Meter, Progress, Stop};
+use gm_core::{Budget, Interval, LN_ZERO, Meter, Progress, Stop};
 
 pub(crate) struct Monitor<'a> {
     pub budget: &'a Budget,
@@ -41,6 +41,18 @@ impl<'a> Monitor<'a> {
 
     pub fn work_left(&self) -> u64 {
         self.meter.left()
+    }
+
+    /// Closes bounds that rounding has crossed. If it may be more than that, `progress` is told.
+    #[inline(always)]
+    pub fn reconcile(&self, bounds: Interval) -> Interval {
+        if bounds.lower <= bounds.upper {
+            return bounds;
+        }
+        if bounds.is_crossed() {
+            self.progress.crossed(bounds);
+        }
+        Interval::exact(bounds.lower)
     }
 
     #[cold]

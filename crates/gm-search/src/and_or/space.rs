@@ -86,7 +86,6 @@ pub(crate) struct Space<'a> {
 impl<'a> Space<'a> {
     pub fn new(heuristic: &'a MiniBuckets, budget: &Budget) -> Result<Self, Stop> {
         let (plan, model) = (heuristic.plan(), heuristic.factors());
-        assert!(plan.order().is_constrained(heuristic.is_map()), "MAP variables must come last");
         let inexact = plan.mini_buckets().iter().filter(|mini| !mini.is_exact);
         let bytes = MINI_BUCKET_BYTES * inexact.count() + 120 * model.factor_count();
         let mut space = Self {

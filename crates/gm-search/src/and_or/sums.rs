@@ -73,7 +73,10 @@ impl Sums {
     ) -> bool {
         let value =
             self.exact.run(path, top, |work| monitor.count(1, work) && monitor.work() < max_work);
-        *known = value.map_or(*known, Interval::exact);
+        if let Some(value) = value.map(Interval::exact) {
+            monitor.reconcile(known.intersect(value));
+            *known = value;
+        }
         value.is_some()
     }
 }

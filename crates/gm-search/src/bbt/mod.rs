@@ -10,7 +10,7 @@ mod guide;
 mod search;
 
 use gm_bounds::{IncrementalBounds, IncrementalPlan, Limit};
-use gm_core::{Budget, Problem, Progress, Stop};
+use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
 use gm_graph::{JoinTree, Order};
 
 use guide::Dynamic;
@@ -20,6 +20,7 @@ use crate::{Evaluator, evaluate};
 
 /// How BBT chooses its next variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Branching {
     /// A post-order of the join tree, with incremental bounds.
     Static,
@@ -60,6 +61,7 @@ pub fn bbt(
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
+    check_tolerance(options.tolerance)?;
     let tree = JoinTree::new(problem.model(), order, budget)?;
     let search = Search::new(problem, options.tolerance, options.evaluate, budget, progress);
     match options.branching {

@@ -26,7 +26,8 @@ mod sweep;
 use gm_bounds::{Price, UpwardPlan};
 use gm_core::math::ln_add;
 use gm_core::{
-    Budget, ENTRY_WORK, Interval, LN_ZERO, Meter, Problem, Progress, Stop, table_entries,
+    Budget, ENTRY_WORK, Interval, LN_ZERO, Meter, Problem, Progress, Stop, check_tolerance,
+    table_entries,
 };
 use gm_graph::{JoinTree, Order};
 
@@ -89,6 +90,7 @@ pub struct Frontier<'a> {
 impl<'a> Frontier<'a> {
     /// Runs the dense pass. The search will end once the optimum is known to within `tolerance`.
     pub fn new(plan: FrontierPlan<'a>, tolerance: f64, budget: &Budget) -> Result<Self, Stop> {
+        check_tolerance(tolerance)?;
         let FrontierPlan { problem, tree, upward } = plan;
         let sizes = tree.clusters().iter().map(|own| table_entries(problem.domains(), &own.vars));
         let largest = sizes.fold(0.0, f64::max);
@@ -121,6 +123,7 @@ impl<'a> Frontier<'a> {
         budget: &Budget,
         progress: &dyn Progress,
     ) -> Result<bool, Stop> {
+        Stop::unless(work >= 0.0, "the work must not be negative")?;
         let mut meter = Meter::new(budget).allowing((work * ENTRY_WORK as f64) as u64);
         loop {
             progress.upper_bound(self.optimum.upper);

@@ -127,4 +127,8 @@ impl Progress for Part<'_> {
     fn lower_bound(&self) -> f64 {
         self.whole.lower_bound() + self.error
     }
+
+    fn crossed(&self, bounds: Interval) {
+        self.whole.crossed(bounds);
+    }
 }

@@ -96,7 +96,7 @@ pub(super) fn lay_out<'a>(
                 entropy: 0.0,
                 constant: 0.0,
                 is_split: bucket.len() > 1,
-                is_map: source.is_map[var],
+                is_map: plan.is_map[var],
             };
             cell.gains.fill([1.0; LANES]);
             cell.beliefs.fill([1.0; LANES]);

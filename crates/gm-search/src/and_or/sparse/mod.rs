@@ -76,7 +76,7 @@ impl SparseSum {
             monitor.count(pass.contexts, pass.work);
             let Some(ratio) = ratio else { return Ok(false) };
             let found = Interval { lower: ratio.lower.ln(), upper: ratio.upper.ln() };
-            *known = known.intersect(found + Interval::exact(heuristic));
+            *known = monitor.reconcile(known.intersect(found + Interval::exact(heuristic)));
             if known.upper <= threshold || known.gap() <= gap {
                 return Ok(true);
             }
