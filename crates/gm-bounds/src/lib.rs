@@ -27,6 +27,7 @@ mod cluster;
 mod exact;
 mod mini_bucket;
 mod partition;
+mod sum;
 
 pub use cluster::{
     FullPlan, IncrementalBounds, IncrementalPlan, Price, Stage, UpwardMessages, UpwardPlan,
@@ -37,3 +38,4 @@ pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme};
 pub use partition::Limit;
 #[doc(hidden)]
 pub use partition::{Group, partition};
+pub use sum::{ExactMarginals, ExactSum, Summation, evaluate_with};

@@ -102,7 +102,9 @@ impl Question {
         } else if self.query.is_some() || !self.map.is_empty() {
             tracing::warn!("this task has no query variables, so --query and --map are ignored");
         }
-        network.check(&query).map_err(|cause| {
+        // A marginal may be asked of an observed variable.
+        let map = if self.task == Task::Mar { Vec::new() } else { query.map.clone() };
+        network.check(&Query { map, ..query.clone() }).map_err(|cause| {
             // A file that lay beside the model may be news to the user.
             let read = files[1..].iter().map(|(_, path)| format!("; read {}", path.display()));
             Failure::Input(format!("{cause}{}", read.collect::<String>()))

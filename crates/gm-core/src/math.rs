@@ -66,3 +66,10 @@ pub fn exp_in_place(lns: &mut [f64]) {
         simd::map_in_place(s, lns, #[inline(always)] |x| simd::exp2(s, x * LOG2_E));
     });
 }
+
+/// Log weights as probabilities. Dividing by their own sum cancels the rounding that they share.
+pub fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
+    let total = ln_sum(&weights);
+    weights.iter_mut().for_each(|weight| *weight = (*weight - total).exp());
+    weights
+}

@@ -1,7 +1,7 @@
 //! The value of one assignment: a sum over all other variables.
 
-use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme};
-use gm_core::{Budget, Incumbent, Interval, Problem, State, Stop};
+use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme, evaluate_with};
+use gm_core::{Budget, Interval, Problem, State, Stop};
 use gm_graph::{Constraint, min_fill};
 
 use crate::aobb;
@@ -11,25 +11,22 @@ pub type Evaluator = fn(&Problem, &[State], f64, &Budget) -> Result<Interval, St
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///
-/// It eliminates what fits half of the free memory, and sums the rest by AND/OR search. It fails
-/// only if it could prove nothing at all.
+/// It simplifies the sum, eliminates what fits half of the free memory, and sums the rest by AND/OR
+/// search. It fails only if it could prove nothing at all.
 pub fn evaluate(
     problem: &Problem,
     assignment: &[State],
     tolerance: f64,
     budget: &Budget,
 ) -> Result<Interval, Stop> {
-    let _copy = budget.reserve(problem.model().bytes() as f64)?;
-    let (sum, total) = (problem.conditioned_on(assignment), Incumbent::default());
-    let (order, _) = min_fill(&sum, Constraint::None, 1, 0, budget)?;
-    let (scheme, mut entries) = (Scheme::Plain, budget.free_bytes().min(u32::MAX.into()));
-    let mut plan = MiniBucketPlan::new(&sum, &order, Limit::Entries(entries), budget)?;
-    while plan.bytes(scheme) > budget.free_bytes() / 2.0 && entries > 1.0 {
-        entries /= 4.0;
-        plan = MiniBucketPlan::new(&sum, &order, Limit::Entries(entries), budget)?;
-    }
-    match aobb(&MiniBuckets::new(&sum, plan, scheme, budget)?, tolerance, budget, &total) {
-        Err(stop) if total.optimum() == Interval::UNKNOWN => Err(stop),
-        _ => Ok(total.optimum()),
-    }
+    evaluate_with(problem, assignment, tolerance, budget, |sum, tolerance, total| {
+        let (order, _) = min_fill(sum, Constraint::None, 1, 0, budget)?;
+        let (scheme, mut entries) = (Scheme::Plain, budget.free_bytes().min(u32::MAX.into()));
+        let mut plan = MiniBucketPlan::new(sum, &order, Limit::Entries(entries), budget)?;
+        while plan.bytes(scheme) > budget.free_bytes() / 2.0 && entries > 1.0 {
+            entries /= 4.0;
+            plan = MiniBucketPlan::new(sum, &order, Limit::Entries(entries), budget)?;
+        }
+        aobb(&MiniBuckets::new(sum, plan, scheme, budget)?, tolerance, budget, total)
+    })
 }

@@ -21,4 +21,4 @@ mod rules;
 
 pub use lift::Lift;
 pub use regroup::regroup;
-pub use rules::simplify;
+pub use rules::{simplify, simplify_sum};

@@ -6,8 +6,8 @@ use gm_core::{Factor, Odometer, State, Var};
 /// One change to a MAP variable, with what it takes to undo it.
 #[derive(Debug)]
 pub(crate) enum Step {
-    /// The variable kept only these states.
-    Restrict { var: Var, kept: Vec<State> },
+    /// The variable kept only these of its `states`.
+    Restrict { var: Var, states: usize, kept: Vec<State> },
     /// The variable was eliminated. `best` has its state for each joint state of `given`, whose
     /// variables come with their domain sizes at the time.
     Choose { var: Var, given: Vec<(Var, usize)>, best: Vec<u32> },
@@ -90,7 +90,7 @@ impl Lift {
         self.kept.iter().for_each(|&(new, old)| states[old] = simplified[new]);
         for step in self.steps.iter().rev() {
             match step {
-                Step::Restrict { var, kept } => states[*var] = kept[states[*var]],
+                Step::Restrict { var, kept, .. } => states[*var] = kept[states[*var]],
                 Step::Choose { var, given, best } => {
                     let row =
                         given.iter().fold(0, |row, &(other, size)| row * size + states[other]);
@@ -99,5 +99,31 @@ impl Lift {
             }
         }
         states
+    }
+
+    /// The distributions of the kept variables, from those in the problem that
+    /// [`simplify_sum`](crate::simplify_sum) or [`regroup`](crate::regroup) gave. Only the entries of
+    /// kept variables have a meaning, in both lists.
+    pub fn marginals(&self, mut simplified: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+        let mut tables = vec![Vec::new(); self.count];
+        self.kept.iter().for_each(|&(new, old)| tables[old] = std::mem::take(&mut simplified[new]));
+        tables.iter_mut().filter(|table| table.is_empty()).for_each(|table| table.push(1.0));
+        for step in self.steps.iter().rev() {
+            match step {
+                Step::Restrict { var, states, kept } => {
+                    let mut table = vec![0.0; *states];
+                    kept.iter().zip(&tables[*var]).for_each(|(&state, &p)| table[state] = p);
+                    tables[*var] = table;
+                }
+                Step::Choose { var, given, best } => {
+                    // A kept variable goes only if it copies one other, state for state.
+                    let &[(source, states)] = &given[..] else { continue };
+                    let mut table = vec![0.0; states];
+                    best.iter().zip(&tables[source]).for_each(|(&to, &p)| table[to as State] = p);
+                    tables[*var] = table;
+                }
+            }
+        }
+        tables
     }
 }

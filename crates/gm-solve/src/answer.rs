@@ -50,7 +50,8 @@ pub struct Answer {
     pub ln_evidence: Option<f64>,
     /// The best assignments, if [`Options::top`](crate::Options::top) asked for them.
     pub ranking: Option<Ranking>,
-    /// For [`Task::Mar`](crate::Task::Mar), the probability of each state of each variable.
+    /// For [`Task::Mar`](crate::Task::Mar), the probability of each state of each variable. If the
+    /// query's `map` names any variables, the tables of all others are empty.
     pub marginals: Option<Vec<Vec<f64>>>,
     /// How the message passing went, if the answer comes from a variational method.
     pub convergence: Option<gm_variational::Report>,

@@ -1,15 +1,20 @@
-//! The distribution of every variable: by a join tree where that fits, and else an estimate.
+//! The distributions of the wanted variables: exact where that is affordable, and else an estimate.
 
-use gm_core::{LN_ZERO, Network, Query, Stop, math};
+use gm_bounds::Summation;
+use gm_core::{Interval, LN_ZERO, Network, Query, Stop, Var, math};
 use gm_graph::Constraint;
 use gm_variational::{Method, Report};
 
 use crate::call::Call;
-use crate::{Algorithm, Answer, Error, Status, named, normaliser};
+use crate::{Algorithm, Answer, Error, Status, auto, named};
 
-/// A join tree of more entries than this takes long enough that a limit may cut it short.
+/// A sum of more work than this takes long enough that a limit may cut it short.
 const QUICK_WORK: f64 = 3e7;
 
+/// Joint tables are never stored, so they may have this many entries for each free byte.
+const ENTRIES_PER_BYTE: f64 = 16.0;
+
+/// The marginals of the variables in `query.map`, or of all if that is empty.
 pub(crate) fn marginals(
     call: &Call<'_>,
     network: &Network,
@@ -17,78 +22,84 @@ pub(crate) fn marginals(
     watch: &dyn Fn(Answer),
 ) -> Result<Answer, Error> {
     let Call { problem, options, budget, .. } = call;
+    // A wanted variable may be observed, so the two are checked apart.
+    network.check(&Query { map: query.map.clone(), ..Query::default() })?;
+    let mut is_wanted = vec![query.map.is_empty(); network.variables().len()];
+    query.map.iter().for_each(|&var| is_wanted[var] = true);
     let for_user = |answer: Answer| {
-        let marginals = answer.marginals.map(|tables| with_evidence(tables, network, query));
-        Answer { marginals, ..answer }
+        let shown = |tables| as_asked(tables, &is_wanted, network, query);
+        Answer { marginals: answer.marginals.map(shown), ..answer }
     };
-    let exact = |order| -> Result<Answer, Stop> {
-        let found = gm_bounds::marginals(problem.model(), &order, budget)?;
-        Ok(for_user(exact_answer(found.total, found.values)))
-    };
-    let estimate = || -> Result<Answer, Stop> {
-        let schedule = options.variational(Method::SumProduct).schedule;
-        let Some(found) = gm_variational::marginals(problem, &schedule, budget)? else {
-            return Ok(exact_answer(LN_ZERO, Vec::new()));
-        };
-        if !found.convergence.converged {
-            tracing::warn!("belief propagation did not converge");
-        }
-        let (converged, best) = (found.convergence.converged.into(), Some(found.convergence));
-        let convergence = Some(Report { starts: 1, converged, best, is_ab_tree: false });
-        let marginals = Some(found.probabilities);
-        Ok(for_user(Answer {
-            status: Status::Approximate,
-            marginals,
-            convergence,
-            ..Answer::default()
-        }))
-    };
-    let best_that_fits = || {
-        let exact_within = |work| match normaliser::order_within(problem, work, budget) {
-            Ok(order) => order.and_then(|order| exact(order).ok()),
-            Err(_) => None,
-        };
-        if let Some(answer) = exact_within(QUICK_WORK) {
-            return Ok(answer);
-        }
-        let estimate = estimate().inspect(|answer| watch(answer.clone()));
-        // Joint tables are never stored, so they may have many more entries than the memory.
-        exact_within(16.0 * budget.free_bytes()).map_or(estimate, Ok)
+    let exact_within = |work| {
+        let summation = Summation::within(work).tolerating(auto::rounding_for(options.tolerance));
+        let wanted = |var: Var| is_wanted.get(var) == Some(&true);
+        let found = summation.marginals(problem, wanted, budget).ok()??;
+        Some(for_user(exact_answer(found.ln_total, found.probabilities)))
     };
     let outcome = match options.algorithm {
-        Algorithm::Auto => best_that_fits(),
-        Algorithm::Be => named::order(problem, Constraint::None, options, budget).and_then(exact),
-        Algorithm::SumProduct => estimate(),
+        Algorithm::Auto => exact_within(QUICK_WORK).map(Ok).unwrap_or_else(|| {
+            let estimate = estimate(call).map(for_user).inspect(|answer| watch(answer.clone()));
+            exact_within(ENTRIES_PER_BYTE * budget.free_bytes()).map_or(estimate, Ok)
+        }),
+        Algorithm::Be => along_one_order(call).map(for_user),
+        Algorithm::SumProduct => estimate(call).map(for_user),
         _ => {
             return Err(Error::Options("the task mar takes the algorithm auto, be or sum-product"));
         }
     };
-    match outcome {
-        Err(Stop::Interrupted) => Ok(Answer::default()),
-        outcome => Ok(outcome?),
+    let answer = match outcome {
+        Err(Stop::Interrupted) => Answer::default(),
+        outcome => outcome?,
+    };
+    if answer.convergence.is_some_and(|report| report.converged == 0) {
+        tracing::warn!("belief propagation did not converge");
     }
+    Ok(answer)
 }
 
-/// The answer for a model of log weight `total`, given the log weight of each state.
-fn exact_answer(total: f64, mut tables: Vec<Vec<f64>>) -> Answer {
-    let bounded = Answer { lower_bound: total, upper_bound: total, ..Answer::default() };
-    if total == LN_ZERO {
+/// The join tree of the model as it is, along the order that the options ask for.
+fn along_one_order(call: &Call<'_>) -> Result<Answer, Stop> {
+    let Call { problem, options, budget, .. } = call;
+    let order = named::order(problem, Constraint::None, options, budget)?;
+    let found = gm_bounds::marginals(problem.model(), &order, budget)?;
+    let tables = found.values.into_iter().map(math::normalised).collect();
+    Ok(exact_answer(Interval::exact(found.total), tables))
+}
+
+/// Loopy belief propagation.
+fn estimate(call: &Call<'_>) -> Result<Answer, Stop> {
+    let schedule = call.options.variational(Method::SumProduct).schedule;
+    let Some(found) = gm_variational::marginals(&call.problem, &schedule, &call.budget)? else {
+        return Ok(exact_answer(Interval::exact(LN_ZERO), Vec::new()));
+    };
+    let (converged, best) = (found.convergence.converged.into(), Some(found.convergence));
+    let convergence = Some(Report { starts: 1, converged, best, is_ab_tree: false });
+    let marginals = Some(found.probabilities);
+    Ok(Answer { status: Status::Approximate, marginals, convergence, ..Answer::default() })
+}
+
+fn exact_answer(total: Interval, probabilities: Vec<Vec<f64>>) -> Answer {
+    let bounded =
+        Answer { lower_bound: total.lower, upper_bound: total.upper, ..Answer::default() };
+    if total.upper == LN_ZERO {
         return Answer { status: Status::Infeasible, ..bounded };
     }
-    for table in &mut tables {
-        let sum = math::ln_sum(table);
-        table.iter_mut().for_each(|entry| *entry = (*entry - sum).exp());
-    }
-    let (ln_value, ln_evidence, marginals) = (Some(total), Some(total), Some(tables));
-    Answer { status: Status::Optimal, ln_value, ln_evidence, marginals, ..bounded }
+    let (ln_value, marginals) = (Some(total.lower), Some(probabilities));
+    Answer { status: Status::Optimal, ln_value, ln_evidence: ln_value, marginals, ..bounded }
 }
 
-/// Drops the auxiliary variables, and gives the observed ones their states back.
-fn with_evidence(mut tables: Vec<Vec<f64>>, network: &Network, query: &Query) -> Vec<Vec<f64>> {
-    tables.truncate(network.variables().len());
+/// Drops the auxiliary variables, gives the observed ones their states back, and empties the
+/// tables that nobody asked for.
+fn as_asked(
+    mut tables: Vec<Vec<f64>>,
+    is_wanted: &[bool],
+    network: &Network,
+    query: &Query,
+) -> Vec<Vec<f64>> {
     for &(var, state) in &query.evidence {
         tables[var] = vec![0.0; network.model().domains()[var]];
         tables[var][state] = 1.0;
     }
-    tables
+    let kept = |(table, &is_wanted)| if is_wanted { table } else { Vec::new() };
+    tables.into_iter().zip(is_wanted).map(kept).collect()
 }

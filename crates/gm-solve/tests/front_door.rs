@@ -136,11 +136,16 @@ fn mpe_and_pr_are_the_two_extremes() {
 fn marginals_are_ratios_of_sums() {
     for seed in 0..60 {
         let (network, query, _) = case(seed);
-        let answer = solve(&network, &query, &Options { task: Task::Mar, ..Options::default() });
+        let mut asked = query.clone();
+        asked.map.extend(query.evidence.first().map(|&(var, _)| var));
+        let algorithm = [Algorithm::Auto, Algorithm::Auto, Algorithm::Be][seed as usize % 3];
+        let options = Options { task: Task::Mar, algorithm, ..Options::default() };
+        let answer = solve(&network, &asked, &options);
         let (answer, total) = (answer.unwrap(), ln_total(&network, &query));
         assert_eq!(answer.status == Status::Infeasible, total == LN_ZERO, "seed {seed}");
         for (var, table) in answer.marginals.iter().flatten().enumerate() {
-            assert_eq!(table.len(), network.model().domains()[var]);
+            let is_wanted = asked.map.is_empty() || asked.map.contains(&var);
+            assert_eq!(table.len(), usize::from(is_wanted) * network.model().domains()[var]);
             for (state, &probability) in table.iter().enumerate() {
                 let mut given = query.clone();
                 given

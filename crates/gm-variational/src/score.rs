@@ -1,19 +1,16 @@
 //! The true value of a decoded assignment, or else a proven lower bound. A free energy is neither.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme};
+use gm_bounds::Summation;
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, State, Stop};
-use gm_graph::{Constraint, min_fill};
 
 use crate::schedule::share_of;
 use crate::{lower_bound, lower_bound_from};
 
 /// An exact sum may compute this many table entries beyond the model's own: tenths of a second.
 const AFFORDABLE_ENTRIES: f64 = 3e8;
-
-/// The runs of randomised min-fill behind the order of the sum.
-const ORDER_TRIALS: usize = 4;
 
 /// The sweeps behind a mean-field bound.
 const BOUND_SWEEPS: usize = 10;
@@ -25,14 +22,13 @@ const REMEMBERED: usize = 8;
 pub struct Scorer<'a> {
     problem: &'a Problem,
     progress: &'a dyn Progress,
-    /// The plan of the sum, which is the same for every assignment, if it is affordable.
-    plan: OnceLock<Option<MiniBucketPlan>>,
+    is_out_of_reach: AtomicBool,
     known: Mutex<Vec<(Vec<State>, f64)>>,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(problem: &'a Problem, progress: &'a dyn Progress) -> Self {
-        Self { problem, progress, plan: OnceLock::new(), known: Mutex::default() }
+        Self { problem, progress, is_out_of_reach: false.into(), known: Mutex::default() }
     }
 
     /// Reports `states`, which covers the sum variables too, with only its own weight as the proof.
@@ -78,23 +74,18 @@ impl<'a> Scorer<'a> {
     }
 
     fn sum(&self, assignment: &[State], budget: &Budget) -> Result<Option<f64>, Stop> {
-        if let Some(None) = self.plan.get() {
+        if self.is_out_of_reach.load(Relaxed) {
             return Ok(None);
         }
         let _copy = budget.reserve(self.problem.model().bytes() as f64)?;
-        let sum = self.problem.conditioned_on(assignment);
-        if self.plan.get().is_none() {
-            // An order that ran out of time once would do so again. Threads may race to set it.
-            let _ = self.plan.set(affordable_plan(&sum, budget).ok().flatten());
+        let conditioned = self.problem.conditioned_on(assignment);
+        let work = AFFORDABLE_ENTRIES + 2.0 * conditioned.model().entry_count() as f64;
+        let sum = Summation::within(work).plan(&conditioned, budget);
+        // A plan that was stopped, or too large to price, would be so for the next assignment too.
+        if !sum.as_ref().is_ok_and(|sum| sum.work().is_finite()) {
+            self.is_out_of_reach.store(true, Relaxed);
         }
-        let Some(Some(plan)) = self.plan.get() else { return Ok(None) };
-        Ok(Some(MiniBuckets::new(&sum, plan.clone(), Scheme::Plain, budget)?.upper_bound()))
+        let sum = sum?;
+        (sum.work() <= work).then(|| Ok(sum.ln_total(budget)?.lower)).transpose()
     }
-}
-
-fn affordable_plan(sum: &Problem, budget: &Budget) -> Result<Option<MiniBucketPlan>, Stop> {
-    let (order, cost) = min_fill(sum, Constraint::None, ORDER_TRIALS, 0, budget)?;
-    let allowance = AFFORDABLE_ENTRIES + 2.0 * sum.model().entry_count() as f64;
-    let is_affordable = cost.is_complete && cost.ln_entries <= allowance.ln();
-    is_affordable.then(|| MiniBucketPlan::new(sum, &order, Limit::None, budget)).transpose()
 }

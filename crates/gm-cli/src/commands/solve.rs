@@ -22,6 +22,11 @@ pub fn run(args: Args, started: Instant) -> Outcome {
 fn solve(args: &Args, live: &Live, cancel: Cancel, started: Instant) -> Outcome<Answer> {
     let (inputs, options) = args.read(cancel, started)?;
     let file = args.output.as_deref().map(|path| ResultFile::open(path, &inputs)).transpose()?;
-    let Inputs { network, query, .. } = live.begin(inputs, file);
-    Ok(gm_solve::solve_watched(network, query, &options, &|answer| live.improve(answer))?)
+    let mut query = inputs.query.clone();
+    // A result file of marginals lists every variable, whichever are shown.
+    if file.is_some() && inputs.is_sum() {
+        query.map.clear();
+    }
+    let Inputs { network, .. } = live.begin(inputs, file);
+    Ok(gm_solve::solve_watched(network, &query, &options, &|answer| live.improve(answer))?)
 }

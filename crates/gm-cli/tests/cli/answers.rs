@@ -43,6 +43,20 @@ fn the_three_questions_of_the_tutorial_differ() {
 }
 
 #[test]
+fn exact_marginals_come_without_a_word_on_propagation() {
+    // A chain this long is estimated first, and one sweep cannot converge.
+    let (desk, links) = (Desk::new(), 20_000);
+    let scopes: String = (0..links).map(|var| format!("2 {var} {}\n", var + 1)).collect();
+    let (sizes, tables) = ("2 ".repeat(links + 1), "4 1 2 3 5\n".repeat(links));
+    desk.write("chain.uai", &format!("MARKOV\n{}\n{sizes}\n{links}\n{scopes}{tables}", links + 1));
+    let line = "solve chain.uai --task mar --map 7 --iterations 1";
+    assert_has(&desk.run(&format!("{line} --algorithm sum-product")).stderr, &["not converge"]);
+    let run = desk.run(line);
+    assert_has(&run.stdout, &["exact"]);
+    assert!(!run.stderr.contains("converge"), "{}", run.stderr);
+}
+
+#[test]
 fn a_person_reads_names_probability_and_proof() {
     let run = Desk::new().run(&format!("solve {OUTAGE}"));
     assert_has(&run.stdout, &["Release = faulty", "given the evidence", "proved", "outage.bif"]);
@@ -88,6 +102,7 @@ fn each_task_has_its_result_format() {
     assert_eq!(last(""), ("MMAP".into(), "1 0 1".into()));
     assert_eq!(last("--task mpe --observe 1=1"), ("MPE".into(), "2 0 1".into()));
     assert_eq!(last("--task mar --observe 1=0"), ("MAR".into(), "2 2 0.0 1.0 2 1.0 0.0".into()));
+    assert_eq!(last("--task mar --observe 1=0 --map 1").1, "2 2 0.0 1.0 2 1.0 0.0");
     assert_near(&last("--task pr").1.parse().unwrap(), 7f64.log10());
 }
 

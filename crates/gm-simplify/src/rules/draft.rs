@@ -29,11 +29,21 @@ impl Pending {
     }
 }
 
+/// What the rules have to preserve.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    Optimum,
+    /// The sum over all variables, and the marginals of these.
+    Marginals(&'a [bool]),
+}
+
 pub(super) struct Draft<'a> {
     pub arena: &'a Arena,
     /// A variable that is gone has one state.
     pub domains: Vec<usize>,
     pub is_map: &'a [bool],
+    /// False if `is_map` only marks variables to keep, of which no possible state may go.
+    pub maximises: bool,
     pub constant: f64,
     /// By how much the rules may raise a value, and by how much they may have so far.
     pub allowance: f64,
@@ -64,16 +74,21 @@ impl<'a> Draft<'a> {
             + model.bytes() as f64
     }
 
-    pub fn new(problem: &'a Problem, allowance: f64, arena: &'a Arena) -> Self {
+    pub fn new(problem: &'a Problem, goal: Goal<'a>, allowance: f64, arena: &'a Arena) -> Self {
         let (domains, count) = (problem.domains().to_vec(), problem.variable_count());
         let mut unary_starts = vec![0];
         domains
             .iter()
             .for_each(|states| unary_starts.push(unary_starts[unary_starts.len() - 1] + states));
+        let (is_map, maximises) = match goal {
+            Goal::Optimum => (problem.is_map(), true),
+            Goal::Marginals(is_kept) => (is_kept, false),
+        };
         let mut draft = Self {
             arena,
             domains,
-            is_map: problem.is_map(),
+            is_map,
+            maximises,
             constant: 0.0,
             allowance,
             error: 0.0,
@@ -129,8 +144,10 @@ impl<'a> Draft<'a> {
     }
 
     fn touch(&mut self, var: Var) {
-        self.to_eliminate.push(var);
-        if self.is_map[var] {
+        if self.maximises || !self.is_map[var] {
+            self.to_eliminate.push(var);
+        }
+        if self.maximises && self.is_map[var] {
             self.to_dominate.push(var);
         }
     }
@@ -211,7 +228,7 @@ impl<'a> Draft<'a> {
             self.add(Factor { scope, table });
         }
         if self.is_map[var] {
-            self.steps.push(Step::Restrict { var, kept });
+            self.steps.push(Step::Restrict { var, states, kept });
         }
     }
 

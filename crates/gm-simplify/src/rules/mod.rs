@@ -16,7 +16,7 @@ mod draft;
 mod eliminate;
 mod factors;
 
-use draft::Draft;
+use draft::{Draft, Goal};
 use gm_core::{Arena, Budget, Problem, State, Stop, Var};
 
 use crate::Lift;
@@ -34,11 +34,39 @@ pub fn simplify(
     rewrites: Option<f64>,
     budget: &Budget,
 ) -> Result<(Problem, Lift), Stop> {
+    rewrite(problem, Goal::Optimum, excluded, rewrites, budget)
+}
+
+/// Simplifies the sum over *all* variables of `problem`, whose log may rise by `allowance`.
+///
+/// The kept variables are not summed out. They take the place of the MAP variables in the result,
+/// and [`Lift::marginals`] carries their distributions back.
+///
+/// # Panics
+///
+/// Unless `is_kept` has a flag for each variable.
+pub fn simplify_sum(
+    problem: &Problem,
+    is_kept: &[bool],
+    allowance: f64,
+    budget: &Budget,
+) -> Result<(Problem, Lift), Stop> {
+    assert_eq!(is_kept.len(), problem.variable_count(), "one flag for each variable");
+    rewrite(problem, Goal::Marginals(is_kept), &[], Some(allowance), budget)
+}
+
+fn rewrite(
+    problem: &Problem,
+    goal: Goal<'_>,
+    excluded: &[(Var, State)],
+    rewrites: Option<f64>,
+    budget: &Budget,
+) -> Result<(Problem, Lift), Stop> {
     let arena_bytes = ARENA_GROWTH * problem.model().bytes() as f64 + ARENA_SLACK_BYTES;
     // The arena doubles as it grows, but touches only what it hands out.
     let _reservation = budget.reserve(arena_bytes + Draft::bytes(problem))?;
     let arena = Arena::new();
-    let mut draft = Draft::new(problem, rewrites.unwrap_or(0.0), &arena);
+    let mut draft = Draft::new(problem, goal, rewrites.unwrap_or(0.0), &arena);
     excluded.iter().for_each(|&(var, state)| draft.exclude(var, state));
     for step in 0usize.. {
         if step % 64 == 63 {

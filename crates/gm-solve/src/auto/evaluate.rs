@@ -1,6 +1,7 @@
 //! The value of one assignment: attempts of growing effort at the sum over all other variables.
 
-use gm_core::{Budget, Incumbent, Interval, Problem, State, Stop};
+use gm_bounds::evaluate_with;
+use gm_core::{Budget, Interval, Problem, State, Stop};
 
 use super::attempt::Attempt;
 
@@ -13,14 +14,11 @@ pub(crate) fn evaluate(
     tolerance: f64,
     budget: &Budget,
 ) -> Result<Interval, Stop> {
-    let _copy = budget.reserve(problem.model().bytes() as f64)?;
-    let (sum, total) = (problem.conditioned_on(assignment), Incumbent::default());
-    let mut attempt = Attempt::first(0, tolerance);
-    loop {
-        match attempt.run(&sum, budget, &total) {
-            Ok(Some(_)) => attempt.escalate(),
-            Err(stop) if total.optimum() == Interval::UNKNOWN => return Err(stop),
-            Ok(None) | Err(_) => return Ok(total.optimum()),
+    evaluate_with(problem, assignment, tolerance, budget, |sum, tolerance, total| {
+        let mut attempt = Attempt::first(0, tolerance);
+        while attempt.run(sum, budget, total)?.is_some() {
+            attempt.escalate();
         }
-    }
+        Ok(())
+    })
 }

@@ -6,15 +6,13 @@
 //! masses subtract: if fixing a group of variables loses less than the incumbent's value, every
 //! assignment that differs within the group is out.
 
-use gm_bounds::eliminate_exactly;
-use gm_core::{Budget, Incumbent, Problem, Progress, State, Stop, Var};
-use gm_graph::{Constraint, OrderSearch};
-use gm_simplify::{regroup, simplify};
+use gm_bounds::Summation;
+use gm_core::{Budget, Problem, Progress, State, Stop, Var};
 
 use super::part::Part;
 
-/// The work of rewriting and ordering, for each variable.
-const VARIABLE_WORK: f64 = 5000.0;
+/// The work of one entry of a joint table.
+const ENTRY_WORK: f64 = 2.0;
 /// A turn is only worth starting if it can pay for this many sums.
 const LEAST_SUMS: f64 = 16.0;
 /// The relative rounding error that a difference of masses is allowed for.
@@ -87,23 +85,17 @@ impl Scale<'_> {
     fn weigh(&mut self, group: &[(Var, State)]) -> Result<Option<f64>, Stop> {
         let (budget, mut fixed) = (self.budget, self.fixed.clone());
         group.iter().for_each(|&(var, state)| fixed[var] = Some(state));
-        let _copies = budget.reserve(3.0 * self.problem.model().bytes() as f64)?;
-        let model = self.problem.model().clamp(|var| fixed[var]);
-        let mut sum = Problem::sum(model);
-        sum = simplify(&sum, &[], Some(0.0), budget)?.0;
-        self.work_left -= VARIABLE_WORK * (sum.variable_count() + fixed.len() / 8) as f64;
-        if let Some((regrouped, _)) = regroup(&sum, self.seed, budget)? {
-            sum = simplify(&regrouped, &[], Some(0.0), budget)?.0;
-        }
-        let orders = OrderSearch::new(&sum, Constraint::None, self.seed, budget)?;
-        let work = 2.0 * orders.cost().ln_entries.exp();
-        tracing::trace!(work, variables = sum.variable_count(), "weighing");
-        if work > self.most_work || !orders.cost().is_complete {
+        let _copy = budget.reserve(self.problem.model().bytes() as f64)?;
+        let clamped = Problem::sum(self.problem.model().clamp(|var| fixed[var]));
+        // There are many sums to plan, so none gets a second run of min-fill.
+        let sum = Summation::within(0.0).seeded(self.seed).plan(&clamped, budget)?;
+        self.work_left -= sum.planning_work();
+        let work = ENTRY_WORK * sum.work();
+        tracing::trace!(work, variables = sum.problem().variable_count(), "weighing");
+        if work > self.most_work {
             return Ok(None);
         }
         self.work_left -= work;
-        let mass = Incumbent::default();
-        eliminate_exactly(&sum, &orders.order(), budget, &mass)?;
-        Ok(Some(mass.optimum().upper))
+        Ok(Some(sum.ln_total(budget)?.upper))
     }
 }

@@ -81,11 +81,15 @@ pub fn solve(
         false => None,
     };
     let (has_gates, whole) = (regrouped.is_some(), regrouped.unwrap_or(whole));
-    let root =
-        whole.simplified(&[], MOST_ROUNDING.min(ROUNDING_SHARE * settings.tolerance), budget);
+    let root = whole.simplified(&[], rounding_for(settings.tolerance), budget);
     let root = optional(root)?.unwrap_or(whole);
     let tolerance = settings.tolerance - root.error();
     Schedule::new(&root, Settings { tolerance, ..settings }, has_gates, budget).run()
+}
+
+/// The nats that simplification may spend on tables with rounded entries.
+pub(crate) fn rounding_for(tolerance: f64) -> f64 {
+    MOST_ROUNDING.min(ROUNDING_SHARE * tolerance)
 }
 
 /// Every factor at its peak, in every term of the sum.

@@ -1,0 +1,40 @@
+//! The value of one assignment. Fixing it often cuts most of the model, so simplifying comes after.
+
+use gm_core::{Budget, Incumbent, Interval, Problem, Progress, State, Stop};
+
+use super::Summation;
+use super::plan::if_it_fits;
+use super::tuning::ROUNDING_SHARE;
+
+/// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
+///
+/// A sum that is not cheap goes to `search`, simplified and with the tolerance that is left. It
+/// fails only if nothing at all was proved.
+pub fn evaluate_with(
+    problem: &Problem,
+    assignment: &[State],
+    tolerance: f64,
+    budget: &Budget,
+    search: impl FnOnce(&Problem, f64, &dyn Progress) -> Result<(), Stop>,
+) -> Result<Interval, Stop> {
+    let searched = |sum: &Problem, tolerance: f64| {
+        let total = Incumbent::default();
+        match search(sum, tolerance, &total) {
+            Err(stop) if total.optimum() == Interval::UNKNOWN => Err(stop),
+            _ => Ok(total.optimum()),
+        }
+    };
+    let copy = budget.reserve(problem.model().bytes() as f64)?;
+    let conditioned = problem.conditioned_on(assignment);
+    let summation = Summation::within(0.0).tolerating(ROUNDING_SHARE * tolerance);
+    let Some(sum) = if_it_fits(summation.plan(&conditioned, budget))? else {
+        return searched(&conditioned, tolerance);
+    };
+    drop((conditioned, copy));
+    if sum.is_cheap()
+        && let Some(total) = if_it_fits(sum.ln_total(budget))?
+    {
+        return Ok(total);
+    }
+    Ok(sum.original_total(searched(sum.problem(), tolerance - sum.error())?))
+}
