@@ -12,7 +12,7 @@ use crate::options::Options;
 use crate::output::escape;
 use crate::plan::{self, Planner};
 use crate::run::{Program, Solver, Store, local, slurm};
-use crate::{files, report, variational};
+use crate::{files, limits, report, variational};
 
 /// Runs a bench from start to end.
 pub fn run(options: &Options) -> Result<()> {
@@ -22,6 +22,18 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let root = options.benchmarks.clone().unwrap_or_else(|| files::workspace().join("benchmarks"));
     let catalogue = Catalogue::load(&root)?;
+    let cache = absolute(options.cache.clone().unwrap_or(files::target().join("bench-cache")))?;
+    let snapshots = cache.join("builds");
+    let upstream = match &options.data {
+        Some(mirror) => Upstream::Mirror(mirror.clone()),
+        None => Upstream::Server { url: options.data_url.clone(), mirror: cache.join("upstream") },
+    };
+    let supply = Supply { catalogue: &catalogue, upstream, directory: cache.join("instances") };
+    let solver = Solver::new(options.solver.as_deref(), snapshots.clone());
+    if options.suite == [limits::SUITE] {
+        return limits::run(options, &supply, &solver, &out_directory(options, limits::SUITE)?);
+    }
+
     let name = experiment_name(options, &catalogue)?;
     let experiment = catalogue.experiments.get(name)?;
     let mut suites =
@@ -30,18 +42,12 @@ pub fn run(options: &Options) -> Result<()> {
     suites.retain(|suite| seen.insert(suite.clone()));
 
     let out = out_directory(options, &format!("{name}-{}", suites.join("-")))?;
-    let cache = absolute(options.cache.clone().unwrap_or(files::target().join("bench-cache")))?;
-    let snapshots = cache.join("builds");
-    let upstream = match &options.data {
-        Some(mirror) => Upstream::Mirror(mirror.clone()),
-        None => Upstream::Server { url: options.data_url.clone(), mirror: cache.join("upstream") },
-    };
     let planner = Planner {
         options,
         experiment,
         suites: &suites,
-        supply: Supply { catalogue: &catalogue, upstream, directory: cache.join("instances") },
-        solver: Solver::new(options.solver.as_deref(), snapshots.clone()),
+        supply,
+        solver,
         peer: options.peer.as_deref().map(Program::peer).transpose()?,
     };
     let plan = planner.plan()?;

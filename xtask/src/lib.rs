@@ -9,6 +9,7 @@ pub mod bench;
 pub mod catalogue;
 pub mod data;
 pub mod files;
+pub mod limits;
 pub mod options;
 pub mod output;
 pub mod plan;

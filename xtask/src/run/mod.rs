@@ -3,7 +3,7 @@
 mod answer;
 mod job;
 pub mod local;
-mod process;
+pub(crate) mod process;
 mod program;
 mod record;
 pub mod slurm;

@@ -18,7 +18,7 @@ use wait4::Wait4;
 const MEMORY_CHECK: Duration = Duration::from_millis(50);
 
 /// How a process ended, and what it used.
-pub(super) struct Ended {
+pub(crate) struct Ended {
     pub status: ExitStatus,
     pub wall: Duration,
     pub cpu: Duration,
@@ -28,7 +28,7 @@ pub(super) struct Ended {
 }
 
 /// Runs `command`, and kills it once it has run for `time` or holds more than `bytes`.
-pub(super) fn run(mut command: Command, time: Duration, bytes: u64) -> io::Result<Ended> {
+pub(crate) fn run(mut command: Command, time: Duration, bytes: u64) -> io::Result<Ended> {
     // Files never fill up as pipes do, and keep what a killed process had written.
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);

@@ -99,3 +99,19 @@ fn filters_select_and_a_misspelt_one_is_refused() {
     site.write("b/algorithms.toml", &site.read("b/algorithms.toml").replace("{ibound}", "{i}"));
     site.bench("").fails("a needs the column \"i\"");
 }
+
+#[test]
+fn the_sweep_of_the_limits_fails_on_a_broken_ending() {
+    let site = Site::new("compare", &[("a", "optimal -2")]);
+    let sweep = |script: &str| {
+        site.script("solver", &format!("#!/bin/sh\n{script}"));
+        let words = "--benchmarks b --solver solver --cache cache --out out --instance star";
+        site.xtask(&format!("bench --suite limits {words} --algorithm info"))
+    };
+    sweep("echo '{}'").passes("% of the limit");
+    assert_eq!(site.rows("limits.csv")[0][..4], ["star", "7", "7", "0"]);
+    sweep("echo 'over the memory budget' >&2; exit 1").passes("");
+    assert_eq!(site.rows("limits.csv")[0][..4], ["star", "7", "0", "7"]);
+    sweep("echo '{\"status\":'").fails("FAULT: info on star in 12 MiB").fails("7 runs broke");
+    sweep("x=$(head -c 20000000 /dev/zero | tr '\\0' x); echo '{}'").fails("star in 12 MiB: ");
+}
