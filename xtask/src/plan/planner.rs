@@ -150,7 +150,7 @@ impl Planner<'_> {
             // A recorded time is held to the same limit as the runs that it stands beside.
             for column in section.algorithms.iter().filter_map(|a| a.recorded.as_ref()) {
                 if instance.reference.number(column) > Some(part.time_limit.as_secs_f64()) {
-                    instance.reference.0.remove(column);
+                    instance.reference.0.insert(column.clone(), f64::INFINITY.to_string());
                 }
             }
             part.instances.push(instance);

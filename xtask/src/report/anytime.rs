@@ -3,7 +3,7 @@
 use std::f64::consts::LN_10;
 
 use super::item;
-use super::results::{Results, limits};
+use super::results::{Miss, Results, left_out_of, limits};
 use crate::output::format::{mean, significant};
 use crate::output::{Axis, Body, Cell, Figure, Item, Panel, Series, Style, Table};
 use crate::plan::{Instance, Section};
@@ -63,7 +63,7 @@ pub(super) fn scores(section: &Section, results: &Results) -> Vec<Item> {
     let mut table = Table::new(2, header.into_iter().chain(["score"]));
     let show =
         |value: Option<f64>, digits| value.map_or(String::new(), |v| format!("{v:.digits$}"));
-    let mut scored = Vec::new();
+    let (mut scored, mut pending) = (Vec::new(), Vec::new());
     for (instance, record) in runs(section, results) {
         let value = record.and_then(|record| record.answer.value()).map(|ln| ln / LN_10);
         let upper = record.and_then(|record| record.answer.upper_bound).map(|ln| ln / LN_10);
@@ -81,9 +81,10 @@ pub(super) fn scores(section: &Section, results: &Results) -> Vec<Item> {
             show(upper, 2).into(),
             show(board.map(|board| board.best_in_20s), 1).into(),
             show(board.map(|board| board.best), 1).into(),
-            show(board.map(|board| board.score(value.map(tenth))), 1).into(),
+            show(record.and(board).map(|board| board.score(value.map(tenth))), 1).into(),
         ]);
-        scored.extend(board.map(|board| (board, value)));
+        scored.extend(record.and(board).map(|board| (board, value)));
+        pending.extend(record.is_none().then_some(Miss::Pending));
     }
 
     let header = ["solver", "instances", "mean score", "unrounded", "best known matched", "beaten"];
@@ -115,7 +116,8 @@ pub(super) fn scores(section: &Section, results: &Results) -> Vec<Item> {
     let formula = format!(
         "An instance scores 100 (value - trivial) / (best - trivial), kept within 0 to 100. The \
          leader board is rounded to 0.1, so the mean score rounds our values likewise; the next \
-         column does not. {limits}."
+         column does not. A crash scores 0. {limits}.{}",
+        left_out_of(section, |at| if at == 0 { pending.clone() } else { Vec::new() })
     );
     vec![
         item(title, &caption, Body::Table(table)),

@@ -1,7 +1,7 @@
 //! A section's first algorithm against each of the others: time, peak memory and their ratios.
 
 use super::item;
-use super::results::{Attempt, MARKS, Results, least, limits};
+use super::results::{Attempt, MARKS, Miss, Results, least, left_out, limits};
 use crate::output::format::{geometric_mean, significant};
 use crate::output::{Body, Cell, Item, Table};
 use crate::plan::{Part, Section};
@@ -15,20 +15,20 @@ struct Row<'a> {
 }
 
 impl Row<'_> {
-    /// A rival's time over the first algorithm's, where a failure counts as the time limit.
-    fn ratio(&self, rival: usize) -> f64 {
-        let seconds = |at: usize| self.attempts[at].time.unwrap_or(self.limit);
-        seconds(rival) / seconds(0)
+    /// A rival's time over the first algorithm's, where running out counts as the time limit.
+    fn ratio(&self, rival: usize) -> Result<f64, Miss> {
+        let seconds = |at: usize| self.attempts[at].time_or(self.limit);
+        Ok(seconds(rival)? / seconds(0)?)
     }
 
     fn ratio_text(&self, rival: usize) -> String {
         let relation = match (self.attempts[0].time, self.attempts[rival].time) {
             (Ok(_), Ok(_)) => "",
-            (Ok(_), Err("-")) => "> ",
-            (Err("-"), Ok(_)) => "< ",
+            (Ok(_), Err(Miss::Time)) => "> ",
+            (Err(Miss::Time), Ok(_)) => "< ",
             _ => return String::new(),
         };
-        format!("{relation}{}", significant(self.ratio(rival)))
+        self.ratio(rival).map_or(String::new(), |ratio| format!("{relation}{}", significant(ratio)))
     }
 
     fn peak(&self, at: usize) -> Option<u64> {
@@ -52,10 +52,11 @@ pub(super) fn tables(section: &Section, results: &Results) -> Vec<Item> {
     let mut items = vec![item(title, &caption, Body::Table(runs(section, &rows)))];
     if section.algorithms.len() > 1 {
         let caption = format!(
-            "Means are geometric, of the other's time over that of {first}, with a failure counted as \
-             the limit. 'Mean ratio' covers the runs that the other proves and needs {} s or more \
-             for, and 'mean of all' those that either proves. 'Faster' and 'smaller' count the runs \
-             that the other proves in less time or memory. {}.",
+            "Means are geometric, of the other's time over that of {first}. A run that is out of time \
+             or memory counts as the limit, and a pair with any other failure is left out. 'Mean \
+             ratio' covers the runs that the other proves and needs {} s or more for, and 'mean of \
+             all' those that either proves. 'Faster' and 'smaller' count the runs that the other \
+             proves in less time or memory. {}.",
             section.declared.threshold,
             limits(&section.parts)
         );
@@ -119,18 +120,22 @@ fn summary(section: &Section, rows: &[Row]) -> Table {
     let first_proves = format!("{} proves", section.algorithms[0].label);
     let header = ["other", "suite", "runs", &first_proves, "other proves", "runs in mean"];
     let ratios = ["mean ratio", "lowest ratio", "other faster", "other smaller", "mean of all"];
-    let mut table = Table::new(2, header.into_iter().chain(ratios));
+    let mut table = Table::new(2, header.into_iter().chain(ratios).chain(["left out"]));
     for (rival, algorithm) in section.algorithms.iter().enumerate().skip(1) {
         for suites in &groups {
             let rows = || rows.iter().filter(|row| suites.contains(&row.suite));
             let proved = |at: usize| rows().filter(move |row| row.attempts[at].time.is_ok());
-            let long = |row: &&Row| row.attempts[rival].time >= Ok(section.declared.threshold);
-            let ratios: Vec<f64> = proved(rival).filter(long).map(|row| row.ratio(rival)).collect();
-            let faster = |row: &&Row| row.ratio(rival) < 1.0 || row.attempts[0].time.is_err();
+            let long = |row: &&Row| {
+                row.attempts[rival].time.is_ok_and(|time| time >= section.declared.threshold)
+            };
+            let ratios: Vec<f64> = rows().filter(long).flat_map(|row| row.ratio(rival)).collect();
+            let faster = |row: &&Row| {
+                row.ratio(rival).is_ok_and(|ratio| ratio < 1.0 || row.attempts[0].time.is_err())
+            };
             let smaller = |row: &&Row| row.peak(rival).zip(row.peak(0)).is_some_and(|(a, b)| a < b);
             let either =
                 rows().filter(|row| row.attempts[0].time.or(row.attempts[rival].time).is_ok());
-            let all: Vec<f64> = either.map(|row| row.ratio(rival)).collect();
+            let all: Vec<f64> = either.flat_map(|row| row.ratio(rival)).collect();
             let measured = algorithm.recorded.is_none();
             table.push([
                 algorithm.label.clone(),
@@ -144,6 +149,7 @@ fn summary(section: &Section, rows: &[Row]) -> Table {
                 proved(rival).filter(faster).count().to_string(),
                 if measured { rows().filter(smaller).count().to_string() } else { String::new() },
                 geometric_mean(&all).map(significant).unwrap_or_default(),
+                left_out(rows().filter_map(|row| row.ratio(rival).err())),
             ]);
         }
     }

@@ -1,7 +1,7 @@
 //! Answers without a proof, against the known optima.
 
 use super::item;
-use super::results::{Results, limits};
+use super::results::{Miss, Results, left_out_of, limits};
 use crate::output::format::{mean, median, significant};
 use crate::output::{Body, Item, Table};
 use crate::plan::{Part, Section};
@@ -23,7 +23,8 @@ pub(super) fn table(section: &Section, results: &Results) -> Item {
         for (at, algorithm) in section.algorithms.iter().enumerate() {
             let (mut losses, mut excesses, mut times) = (Vec::new(), Vec::new(), Vec::new());
             for &(instance, optimum) in &known {
-                let Some(record) = results.attempt(section, instance, at, None).record else {
+                let attempt = results.attempt(section, instance, at, None);
+                let Some(record) = attempt.record.filter(|_| fault(attempt.time).is_none()) else {
                     continue;
                 };
                 losses.extend(record.answer.value().map(|value| (optimum - value).max(0.0)));
@@ -45,11 +46,22 @@ pub(super) fn table(section: &Section, results: &Results) -> Item {
             ]);
         }
     }
+    let faults = |at| {
+        let instances = section.parts.iter().flat_map(|part| &part.instances);
+        let known = instances.filter(|instance| instance.reference.optimum().is_some());
+        known.filter_map(|i| fault(results.attempt(section, i, at, None).time)).collect()
+    };
     let caption = format!(
         "On the instances with a known optimum: how many get an assignment of non-zero weight, and \
          how many an optimal one. Loss is the optimum less the value (or its proven lower bound) \
-         over those answered, and excess is the upper bound less the optimum, both in nats. {}.",
-        limits(&section.parts)
+         over those answered, and excess is the upper bound less the optimum, both in nats. {}.{}",
+        limits(&section.parts),
+        left_out_of(section, faults)
     );
     item(&section.declared.title, &caption, Body::Table(table))
+}
+
+/// Why a run tells nothing here, where an answer without a proof is the usual thing.
+fn fault(time: Result<f64, Miss>) -> Option<Miss> {
+    time.err().filter(|&miss| miss != Miss::Unproved && !miss.is_limit())
 }

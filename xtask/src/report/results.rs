@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::check::Check;
+use crate::catalogue::Algorithm;
 use crate::output::Cell;
 use crate::output::format::significant;
 use crate::plan::{Instance, Part, Plan, Section};
@@ -10,6 +11,61 @@ use crate::run::{Outcome, Record, Store};
 
 /// What the marks in a table mean.
 pub(super) const MARKS: &str = "'-' is out of time and 'oom' out of memory.";
+
+/// Why an attempt has no time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Miss {
+    Time,
+    Memory,
+    Crash,
+    /// The peer's answer contradicts what is known.
+    Wrong,
+    /// It ended by itself, within the limits, without a proof.
+    Unproved,
+    /// It was not planned, and has no recorded time.
+    NotRun,
+    Pending,
+}
+
+impl Miss {
+    /// What stands in its cell.
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Time => "-",
+            Self::Memory => "oom",
+            Self::Crash => "crash",
+            Self::Wrong => "wrong",
+            Self::Unproved => "unproved",
+            Self::NotRun => "not run",
+            Self::Pending => "pending",
+        }
+    }
+
+    /// Whether it ran into a limit. No other miss tells anything about speed.
+    pub fn is_limit(self) -> bool {
+        matches!(self, Self::Time | Self::Memory)
+    }
+}
+
+/// How many of these misses are not at a limit, by their marks: `2 crash, 5 not run`.
+pub(super) fn left_out(misses: impl IntoIterator<Item = Miss>) -> String {
+    let mut counts = BTreeMap::<Miss, usize>::new();
+    for miss in misses.into_iter().filter(|miss| !miss.is_limit()) {
+        *counts.entry(miss).or_default() += 1;
+    }
+    let counts = counts.iter().map(|(miss, count)| format!("{count} {}", miss.mark()));
+    counts.collect::<Vec<_>>().join(", ")
+}
+
+/// The same for each of a section's algorithms, as a sentence of a caption. Empty if there is none.
+pub(super) fn left_out_of(section: &Section, misses: impl Fn(usize) -> Vec<Miss>) -> String {
+    let of = |(at, algorithm): (usize, &Algorithm)| {
+        let counts = left_out(misses(at));
+        (!counts.is_empty()).then(|| format!("{}: {counts}", algorithm.label))
+    };
+    let lists: Vec<String> = section.algorithms.iter().enumerate().filter_map(of).collect();
+    if lists.is_empty() { String::new() } else { format!(" Left out of {}.", lists.join("; of ")) }
+}
 
 /// The results of one plan.
 pub(super) struct Results {
@@ -23,8 +79,8 @@ pub(super) struct Results {
 /// What one algorithm did on one instance.
 #[derive(Clone, Copy)]
 pub(super) struct Attempt<'a> {
-    /// The seconds to a proof or a finished bound, or else the mark that says why there was none.
-    pub time: Result<f64, &'static str>,
+    /// The seconds to a proof or a finished bound, or else why there was none.
+    pub time: Result<f64, Miss>,
     /// Absent if nothing ran.
     pub record: Option<&'a Record>,
 }
@@ -48,28 +104,32 @@ impl Results {
         let Some(run) = run else {
             let column = section.algorithms[algorithm].recorded.as_ref();
             let recorded = column.and_then(|column| instance.reference.number(column));
-            return Attempt { time: recorded.ok_or("-"), record: None };
+            let within = |seconds: f64| seconds.is_finite().then_some(seconds).ok_or(Miss::Time);
+            return Attempt { time: recorded.ok_or(Miss::NotRun).and_then(within), record: None };
         };
         let record = self.records.get(&run.job);
-        let time = record.ok_or("pending").and_then(|record| match record.outcome {
-            _ if self.check.wrong_peers.contains_key(&run.job) => Err("wrong"),
+        let time = record.ok_or(Miss::Pending).and_then(|record| match record.outcome {
+            _ if self.check.wrong_peers.contains_key(&run.job) => Err(Miss::Wrong),
             Outcome::Finished if record.answer.is_complete() => Ok(record.seconds),
-            Outcome::Finished | Outcome::Timeout => Err("-"),
-            Outcome::Memory => Err("oom"),
-            Outcome::Crash => Err("crash"),
+            Outcome::Finished => Err(Miss::Unproved),
+            Outcome::Timeout => Err(Miss::Time),
+            Outcome::Memory => Err(Miss::Memory),
+            Outcome::Crash => Err(Miss::Crash),
         });
         Attempt { time, record }
     }
 
-    /// An algorithm's shortest time on an instance, over all i-bounds.
+    /// An algorithm's shortest time on an instance, over all i-bounds, or else its most telling miss.
     pub fn fastest(
         &self,
         (section, part): (&Section, &Part),
         instance: &Instance,
         algorithm: usize,
-    ) -> Option<f64> {
+    ) -> Result<f64, Miss> {
         let settings = part.settings(&section.algorithms[algorithm]).into_iter();
-        least(settings.filter_map(|i| self.attempt(section, instance, algorithm, i).time.ok()))
+        let times = settings.map(|i| self.attempt(section, instance, algorithm, i).time);
+        least(times.clone().flatten())
+            .ok_or_else(|| times.filter_map(Result::err).min().unwrap_or(Miss::NotRun))
     }
 
     /// The name with the paper's parameters: `name (n, m, k, wc, wu)`.
@@ -88,8 +148,13 @@ impl Attempt<'_> {
     pub fn time_cell(&self, best: Option<f64>) -> Cell {
         match self.time {
             Ok(seconds) => Cell::bold_if(significant(seconds), Some(seconds) == best),
-            Err(mark) => mark.into(),
+            Err(miss) => miss.mark().into(),
         }
+    }
+
+    /// The time, with the `limit` for a run that ran out of time or memory.
+    pub fn time_or(&self, limit: f64) -> Result<f64, Miss> {
+        self.time.or_else(|miss| if miss.is_limit() { Ok(limit) } else { Err(miss) })
     }
 
     /// The record of a run that finished its work.

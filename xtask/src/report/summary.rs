@@ -1,10 +1,10 @@
 //! Figures over whole suites: the paper's Figures 4 and 5, and the cactus plot.
 
 use super::item;
-use super::results::{Results, least, limits};
+use super::results::{Attempt, Miss, Results, least, left_out_of, limits};
 use crate::output::format::median;
 use crate::output::{Axis, Body, Figure, Item, Panel, Series, Style, Table};
-use crate::plan::{Part, Section};
+use crate::plan::{Instance, Part, Section};
 
 /// One series for each algorithm.
 fn each_algorithm(section: &Section, points: impl Fn(usize) -> Vec<(f64, f64)>) -> Vec<Series> {
@@ -12,36 +12,54 @@ fn each_algorithm(section: &Section, points: impl Fn(usize) -> Vec<(f64, f64)>) 
     algorithms.map(|(at, a)| Series { name: a.label.clone(), points: points(at) }).collect()
 }
 
+/// The caption's sentence on the instances of `parts` that an algorithm has no usable run of.
+fn instances_left_out(section: &Section, parts: &[&Part], results: &Results) -> String {
+    left_out_of(section, |at| {
+        let each = parts.iter().flat_map(|&part| part.instances.iter().map(move |i| (part, i)));
+        each.filter_map(|(part, i)| results.fastest((section, part), i, at).err()).collect()
+    })
+}
+
 /// Instances solved (left) and median time (right) against the i-bound.
 pub(super) fn profile(section: &Section, results: &Results) -> Item {
     // Counts often tie, and lines would hide each other, so they are bars.
-    let panel = |part: &Part, y: Axis, style, measure: &dyn Fn(Vec<Option<f64>>) -> f64| {
+    let panel = |part: &Part, y: Axis, style, measure: &dyn Fn(Vec<Attempt>) -> Option<f64>| {
         let point = |at: usize, (x, &ibound): (usize, &u32)| {
             let setting = section.algorithms[at].takes_ibound().then_some(ibound);
-            let time = |instance| results.attempt(section, instance, at, setting).time.ok();
-            (x as f64, measure(part.instances.iter().map(time).collect()))
+            let attempt = |instance| results.attempt(section, instance, at, setting);
+            Some((x as f64, measure(part.instances.iter().map(attempt).collect())?))
         };
-        let points = |at| part.ibounds.iter().enumerate().map(|i| point(at, i)).collect();
+        let points = |at| part.ibounds.iter().enumerate().filter_map(|i| point(at, i)).collect();
         let title = format!("{} ({} instances)", part.suite, part.instances.len());
         let x = Axis::named("i-bound", part.ibounds.iter().map(u32::to_string).collect());
         Panel { title, x, y, style, series: each_algorithm(section, points) }
     };
     let panels = section.parts.iter().flat_map(|part| {
         let limit = part.time_limit.as_secs_f64();
-        let solved = |times: Vec<Option<f64>>| times.iter().flatten().count() as f64;
-        let middle = |times: Vec<Option<f64>>| {
-            median(times.iter().map(|time| time.unwrap_or(limit)).collect()).unwrap_or(limit)
-        };
+        let solved = |runs: Vec<Attempt>| Some(runs.iter().flat_map(|run| run.time).count() as f64);
+        let middle =
+            |runs: Vec<Attempt>| median(runs.iter().flat_map(|run| run.time_or(limit)).collect());
         [
             panel(part, Axis::count("instances solved"), Style::Bars, &solved),
             panel(part, Axis::log("median seconds"), Style::Lines, &middle),
         ]
     });
     let figure = Figure { columns: 2, panels: panels.collect() };
+    let misses = |at: usize| {
+        let mut misses = Vec::new();
+        for part in &section.parts {
+            for ibound in part.settings(&section.algorithms[at]) {
+                let miss = |instance| results.attempt(section, instance, at, ibound).time.err();
+                misses.extend(part.instances.iter().filter_map(miss));
+            }
+        }
+        misses
+    };
     let caption = format!(
-        "Instances solved, and the median time, by i-bound. An unsolved instance counts as the \
-         limit, and an algorithm without an i-bound is the same at each. {}.",
-        limits(&section.parts)
+        "Instances solved, and the median time, by i-bound. A run that is out of time or memory \
+         counts as the limit, and an algorithm without an i-bound is the same at each. {}.{}",
+        limits(&section.parts),
+        left_out_of(section, misses)
     );
     item(&section.declared.title, &caption, Body::Figure(figure))
 }
@@ -52,9 +70,11 @@ pub(super) fn wins(section: &Section, results: &Results) -> Vec<Item> {
         let (mut solved, mut wins) = (0, 0);
         for instance in &part.instances {
             let fastest = |at| results.fastest((section, part), instance, at);
-            let best = least((0..section.algorithms.len()).filter_map(fastest));
-            solved += usize::from(fastest(at).is_some());
-            wins += usize::from(best.is_some() && fastest(at) == best);
+            let times = (0..section.algorithms.len()).map(fastest);
+            let is_contested = times.clone().filter_map(Result::err).all(Miss::is_limit);
+            let time = fastest(at).ok();
+            solved += usize::from(time.is_some());
+            wins += usize::from(is_contested && time.is_some() && time == least(times.flatten()));
         }
         [solved, wins]
     };
@@ -83,8 +103,9 @@ pub(super) fn wins(section: &Section, results: &Results) -> Vec<Item> {
     let (title, columns) = (&section.declared.title, if section.parts.len() > 2 { 1 } else { 2 });
     let caption = format!(
         "Instances solved at any i-bound, and wins: the instances on which an algorithm has the \
-         fastest time. {}.",
-        limits(&section.parts)
+         fastest time, and every other has a time or ran out of time or memory. {}.{}",
+        limits(&section.parts),
+        instances_left_out(section, &Vec::from_iter(&section.parts), results)
     );
     vec![
         item(title, &caption, Body::Figure(Figure { columns, panels })),
@@ -98,7 +119,7 @@ pub(super) fn cactus(section: &Section, results: &Results) -> Item {
     let series = each_algorithm(section, |at| {
         let mut times = Vec::new();
         for &part in &parts {
-            let fastest = |instance| results.fastest((section, part), instance, at);
+            let fastest = |instance: &Instance| results.fastest((section, part), instance, at).ok();
             times.extend(part.instances.iter().filter_map(fastest));
         }
         times.sort_by(f64::total_cmp);
@@ -114,8 +135,9 @@ pub(super) fn cactus(section: &Section, results: &Results) -> Item {
         series,
     };
     let caption = format!(
-        "Each solver's times to a proof, sorted: lower and further right is better. {}.",
-        limits(parts)
+        "Each solver's times to a proof, sorted: lower and further right is better. {}.{}",
+        limits(parts.iter().copied()),
+        instances_left_out(section, &parts, results)
     );
     item(
         &section.declared.title,

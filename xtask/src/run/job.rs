@@ -107,8 +107,9 @@ impl Job {
         let proved = answer.as_ref().is_some_and(Answer::is_proof);
         // A solver that watches the clock stops a little early, with less than it was asked for.
         let stopped = answered && !proved && ended.wall >= limits.time.mul_f64(0.95);
-        let refused = stderr.contains("bad_alloc")
-            || (ended.status.code() == Some(1) && stderr.contains("memory budget"));
+        // Ours may also end early with its best answer, and say that memory was the reason.
+        let is_short = ended.status.code() == Some(1) || answered && !proved && !stopped;
+        let refused = stderr.contains("bad_alloc") || is_short && stderr.contains("memory budget");
         let outcome = if ended.peak_bytes > limits.bytes || refused {
             Outcome::Memory
         } else if ended.wall >= limits.time || stopped {

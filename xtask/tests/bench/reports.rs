@@ -51,12 +51,52 @@ fn the_peers_setting_and_recorded_time_come_from_the_reference() {
     site.bench("").passes("peer (recorded)");
     assert_eq!(
         site.rows("t.csv").iter().map(|row| &row[4]).collect::<Vec<_>>(),
-        ["8.00", "-", "-"]
+        ["8.00", "not run", "not run"]
     );
     site.bench("--time-limit 5").passes("");
     assert_eq!(site.rows("t.csv")[0][4], "-");
+    retime(&site, &[0.5, 1.0, 2.0]);
+    assert_eq!(site.rows("t-summary.csv")[0][10..], ["10.0", "2 not run"]);
     site.bench("--peer solver --variant quick=--fast").passes("quick ratio");
     assert_eq!((site.calls("-F"), site.calls("optimal -2 --fast")), (1, 3));
+}
+
+#[test]
+fn only_a_run_out_of_time_or_memory_counts_as_the_limit() {
+    let rivals = [("b", "crash"), ("c", "lower -3"), ("d", "refuse"), ("peer", "-1.3")];
+    let site = Site::new("compare", &[&[("a", "optimal -2")], &rivals[..]].concat());
+    site.bench("--peer solver").passes("");
+    retime(&site, &[2.0; 5]);
+    let means = || site.rows("t-summary.csv").into_iter().map(|row| row[10..].join("|"));
+    assert_eq!(Vec::from_iter(means()), ["|1 crash", "|1 unproved", "10.0|", "|1 wrong"]);
+
+    std::fs::remove_file(site.path("out").join(site.rows("runs.csv")[3].last().unwrap())).unwrap();
+    site.xtask("report out").fails("no result yet");
+    assert_eq!(means().nth(2).unwrap(), "|1 pending");
+}
+
+#[test]
+fn a_crash_of_the_first_algorithm_makes_no_rival_faster() {
+    let site = Site::new("compare", &[("a", "crash"), ("b", "optimal -2")]);
+    site.bench("").passes("");
+    assert_eq!(
+        site.rows("t-summary.csv")[0][3..],
+        ["0", "1", "0", "", "", "0", "0", "", "1 crash"]
+    );
+}
+
+#[test]
+fn every_summary_says_what_it_left_out() {
+    for kind in ["profile", "wins", "cactus", "quality"] {
+        let site = Site::new(kind, &[("a", "optimal -2"), ("b", "crash"), ("c", "refuse")]);
+        site.bench("").passes("");
+        assert!(site.read("out/index.html").contains(" Left out of b: 1 crash."), "{kind}");
+        match kind {
+            "wins" => assert_eq!(site.rows("t-counts.csv")[1][1..], ["wins", "0", "0", "0"]),
+            "quality" => assert_eq!(site.rows("t.csv")[1][8], ""),
+            _ => {}
+        }
+    }
 }
 
 #[test]
@@ -102,6 +142,10 @@ fn a_lower_bound_is_scored_where_there_is_no_value() {
     let summary = site.rows("t-summary.csv");
     assert_eq!(summary[0], ["a", "3", "41.67", "41.64", "1", "0"]);
     assert_eq!(summary[1][2], "75.00");
+
+    std::fs::remove_file(site.path("out").join(site.rows("runs.csv")[2].last().unwrap())).unwrap();
+    site.xtask("report out").fails("Left out of a: 1 pending.");
+    assert_eq!(site.rows("t-summary.csv")[0][..3], ["a", "2", "62.50"]);
 }
 
 #[test]
