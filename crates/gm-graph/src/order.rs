@@ -1,7 +1,7 @@
 //! Elimination orders and what they cost.
 
 use gm_core::math::ln_add;
-use gm_core::{LN_ZERO, Model, Stop, Var};
+use gm_core::{Budget, LN_ZERO, Model, Stop, Var};
 
 /// Whether an order has to respect the order of the operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,24 @@ impl Order {
     #[inline]
     pub fn sort_scope(&self, scope: &mut [Var]) {
         scope.sort_unstable_by_key(|&var| std::cmp::Reverse(self.positions[var]));
+    }
+
+    /// A copy of `model` in which every scope is [sorted](Self::sort_scope).
+    pub fn sort_axes(&self, model: &Model, budget: &Budget) -> Result<Model, Stop> {
+        self.check_for(model)?;
+        let domains = model.domains();
+        let mut sorted = Model::new(domains.to_vec()).expect("a model's own domains");
+        sorted.reserve_entries(model.entry_count());
+        let mut scope = Vec::new();
+        for (index, factor) in model.factors().enumerate() {
+            if index % 256 == 255 {
+                budget.check()?;
+            }
+            factor.scope.clone_into(&mut scope);
+            self.sort_scope(&mut scope);
+            sorted.push_with(&scope, |tables| factor.copy_onto(domains, &scope, |_| 0, tables));
+        }
+        Ok(sorted)
     }
 
     /// Refuses the order of a model with another number of variables.

@@ -18,6 +18,8 @@
 //! assert_eq!(incumbent.best().assignment.unwrap()[0], 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`aobb_with`] runs the same search under a [`Heuristic`] of your own.
 
 mod and_or;
 mod bbt;
@@ -26,7 +28,7 @@ mod frontier;
 
 #[doc(hidden)]
 pub use and_or::Descent;
-pub use and_or::aobb;
+pub use and_or::{AndOrTree, Heuristic, aobb, aobb_with};
 pub use bbt::{BbtOptions, Branching, bbt};
 pub use evaluate::{Evaluator, evaluate};
 pub use frontier::{Frontier, FrontierPlan};

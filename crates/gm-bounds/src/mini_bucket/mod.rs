@@ -92,17 +92,7 @@ impl MiniBuckets {
         let _reservation = budget.reserve(plan.bookkeeping_bytes)?;
         let messages = Table::zeroed(plan.message_entries, budget)?;
         let domains = problem.domains();
-        let mut factors = Model::new(domains.to_vec()).expect("a model's own domains");
-        factors.reserve_entries(problem.model().entry_count());
-        let mut scope = Vec::new();
-        for (index, factor) in problem.model().factors().enumerate() {
-            if index % 256 == 255 {
-                budget.check()?;
-            }
-            factor.scope.clone_into(&mut scope);
-            plan.order().sort_scope(&mut scope);
-            factors.push_with(&scope, |tables| factor.copy_onto(domains, &scope, |_| 0, tables));
-        }
+        let factors = plan.order().sort_axes(problem.model(), budget)?;
         let weight = |(index, mini): (usize, &MiniBucket)| {
             let bucket = plan.bucket(mini.var);
             match scheme {

@@ -5,6 +5,8 @@ use std::hash::Hash;
 use gm_core::{Budget, Reservation, Stop};
 use hashbrown::HashMap;
 
+use super::constants::CACHE_HEADROOM;
+
 /// A map that starts over when it is full and may not grow. Each node has its own, so the busy
 /// ones turn over while the valuable ones near the root stay.
 pub(crate) struct Cache<K, V> {
@@ -21,7 +23,7 @@ pub(crate) struct CacheMemory {
 
 impl CacheMemory {
     pub fn new(budget: &Budget) -> Result<Self, Stop> {
-        let (reservation, headroom) = (budget.reserve(0.0)?, 0.3 * budget.free_bytes());
+        let (reservation, headroom) = (budget.reserve(0.0)?, CACHE_HEADROOM * budget.free_bytes());
         Ok(Self { reservation, budget: budget.clone(), headroom })
     }
 

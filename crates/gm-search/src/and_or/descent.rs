@@ -7,20 +7,12 @@
 use gm_bounds::MiniBuckets;
 use gm_core::{Budget, Progress, Stop, check_tolerance};
 
-use super::maximise::Goal;
-use super::space::Space;
+use super::constants::{
+    FINISHING_ALLOWANCE, FIRST_FALL, MARGIN_SHARE, ROUGH_GAPS, RUN_GROWTH, SMALL_WORK,
+};
+use super::outcome::Goal;
+use super::space::{Guide, Space};
 use super::team::Team;
-
-/// How far below the bound the first threshold lies, in nats.
-const FIRST_FALL: f64 = 0.1;
-/// The gaps to which the optimum is bracketed before the tolerance itself.
-const ROUGH_GAPS: [f64; 2] = [0.03, 1e-3];
-/// Each run should take about this many times the last, so that little work is repeated.
-const GROWTH: f64 = 4.0;
-/// Once the optimum is bracketed, the search may take this many times its work to finish.
-const FINISHING_ALLOWANCE: f64 = 50.0;
-/// The growth of shorter runs is noise.
-const SMALL_WORK: u64 = 100_000;
 
 /// The settings of a search with a falling threshold.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +28,11 @@ pub struct Descent {
 }
 
 impl Descent {
+    /// What is at most this far above the incumbent need not be searched.
+    pub fn margin(tolerance: f64) -> f64 {
+        MARGIN_SHARE * tolerance
+    }
+
     /// Whether the optimum was proved within the work.
     pub fn run(
         &self,
@@ -44,12 +41,12 @@ impl Descent {
         progress: &dyn Progress,
     ) -> Result<bool, Stop> {
         check_tolerance(self.tolerance)?;
-        let margin = 0.9 * self.tolerance;
+        let margin = Self::margin(self.tolerance);
         let is_proved = |upper| upper <= progress.lower_bound() + margin;
         if is_proved(heuristic.upper_bound()) {
             return Ok(true);
         }
-        let space = Space::new(heuristic, budget)?;
+        let space = Space::new(Guide::MiniBuckets(heuristic), budget)?;
         let mut team = Team::new(&space, self.sums_exactly, budget, progress)?;
         let mut fall = if self.falls { FIRST_FALL } else { f64::INFINITY };
         let mut max_work = self.max_work;
@@ -71,7 +68,7 @@ impl Descent {
                 }
                 let work = team.work - before;
                 let growth = (work as f64 / last_work.max(1) as f64).max(1.0);
-                let change = (GROWTH.ln() / growth.ln()).clamp(0.5, 2.0);
+                let change = (RUN_GROWTH.ln() / growth.ln()).clamp(0.5, 2.0);
                 fall *= if work < SMALL_WORK { 2.0 } else { change };
                 last_work = work;
             }

@@ -8,14 +8,8 @@ use std::ops::Range;
 
 use gm_core::Var;
 
-use super::space::{Node, ROOT, Term};
-
-/// A MAP node this many joint states below the last checkpoint is the next. Times the most states
-/// of one variable, it still fits a key.
-const CHECKPOINT_SPACING: u64 = 1 << 24;
-
-/// Any checkpoint below a context's overflow gives an exact key, so a long path is not climbed.
-const MAX_CLIMB: usize = 64;
+use super::constants::{CHECKPOINT_SPACING, MAX_CLIMB};
+use super::node::{Node, ROOT, Term};
 
 /// The states below a checkpoint, packed into one number.
 #[derive(Clone, Debug, Default)]

@@ -6,62 +6,19 @@
 //! exact, which can lose the optimum.)
 
 use gm_core::math::{argmax, larger, largest};
-use gm_core::{Interval, LN_ZERO, Reservation, Stop};
+use gm_core::{Interval, LN_ZERO, Reservation, State, Stop};
 
 use super::cache::Cache;
+use super::claims::Claims;
+use super::constants::{CACHE_WORK, CUSTOM_BOUND_WORK, REPORT_WORK, SHARED_NODES, SHARED_PATHS};
+use super::heuristic::{AndOrTree, Heuristic};
 use super::monitor::Monitor;
+use super::node::{Node, ROOT};
+use super::outcome::{Goal, Outcome, round_up};
 use super::path::{Key, Path};
 use super::solutions::{Solution, Solutions};
-use super::space::{Node, ROOT, Space};
+use super::space::{Guide, Space};
 use super::sums::Sums;
-use super::team::Claims;
-
-/// Threads part ways once the spine has branched into this many paths, so that none waits long.
-const SHARED_PATHS: u32 = 1024;
-/// They also part below this many nodes, since a claim holds its whole path.
-const SHARED_NODES: usize = 4096;
-
-/// A subproblem that took less work than this is solved again faster than a cache would grow.
-const CACHE_WORK: u64 = 150;
-
-/// When a run is done.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Goal {
-    /// Values up to this are of no interest.
-    pub threshold: f64,
-    /// An assignment is of no interest unless it is this much better than the best so far.
-    pub margin: f64,
-    /// Above the threshold, values are wanted to within this, which is at least the margin.
-    pub gap: f64,
-}
-
-/// What is known about a subproblem. `solution` attains the lower bound, if that is finite.
-#[derive(Clone, Copy, Debug)]
-struct Outcome {
-    value: Interval,
-    solution: Solution,
-    /// The gap of that solution's own value, rounded up.
-    solution_gap: f32,
-}
-
-impl Outcome {
-    fn at_most(upper: f64) -> Self {
-        Self {
-            value: Interval { lower: LN_ZERO, upper },
-            solution: Solution::default(),
-            solution_gap: 0.0,
-        }
-    }
-
-    /// Bounds on the value of the solution.
-    fn attained(&self) -> Interval {
-        Interval { upper: self.value.lower + f64::from(self.solution_gap), ..self.value }
-    }
-}
-
-fn round_up(gap: f64) -> f32 {
-    if gap > 0.0 { (gap as f32).next_up() } else { 0.0 }
-}
 
 /// An OR node on the path, with the AND node below it.
 #[derive(Clone, Copy)]
@@ -100,7 +57,9 @@ pub(crate) struct Search<'a> {
     margin: f64,
     gap: f64,
     caches: Vec<Cache<Key, Outcome>>,
-    solutions: Solutions,
+    pub solutions: Solutions,
+    /// The states on the path by variable, for a heuristic from outside.
+    assignment: Vec<State>,
     sums: Sums,
     pub monitor: Monitor<'a>,
     /// The work before which no solution is reported, as that takes time for each variable.
@@ -141,6 +100,10 @@ impl<'a> Search<'a> {
             gap: 0.0,
             caches: std::iter::repeat_with(Cache::default).take(count).collect(),
             solutions: Solutions::default(),
+            assignment: match space.guide {
+                Guide::MiniBuckets(_) => Vec::new(),
+                Guide::Custom(..) => vec![0; space.node_of.len()],
+            },
             sums,
             monitor,
             next_report: 0,
@@ -156,7 +119,7 @@ impl<'a> Search<'a> {
         self.next_report = 0;
         self.frames[ROOT].shared = claims.map(|_| 1);
         let mut current = ROOT;
-        let bound = self.path.space.heuristic.upper_bound();
+        let bound = self.path.space.upper_bound;
         self.frames[ROOT].threshold = goal.threshold;
         self.frames[ROOT].best = Outcome::at_most(LN_ZERO);
         self.frames[ROOT].ceiling = bound;
@@ -202,6 +165,9 @@ impl<'a> Search<'a> {
             2 => self.score(node, passing, 2),
             states => self.score(node, passing, states),
         }
+        if let Guide::Custom(tree, heuristic) = self.path.space.guide {
+            self.ask(node, tree, heuristic);
+        }
         if let Some(paths) = self.frames[node].shared {
             let (Node { row, states, .. }, bar) = (&self.path.space.nodes[node], self.bar(node));
             let open = self.bounds[*row..row + states].iter().filter(|&&bound| bound > bar).count();
@@ -227,6 +193,33 @@ impl<'a> Search<'a> {
             heuristics.fill(share);
             self.path.add_rows(child.landing.clone(), heuristics);
             bounds.iter_mut().zip(&*heuristics).for_each(|(bound, heuristic)| *bound += heuristic);
+        }
+    }
+
+    /// Takes the heuristics of a node's children from outside, as its space has no messages.
+    #[cold]
+    fn ask(&mut self, index: usize, tree: &AndOrTree, heuristic: &dyn Heuristic) {
+        let nodes = &self.path.space.nodes;
+        let node = &nodes[index];
+        // The states of the nodes further up were noted when their own children were expanded.
+        if node.parent != ROOT {
+            self.assignment[nodes[node.parent].var] = self.path.states[node.parent] as State;
+        }
+        for state in 0..node.states {
+            if index != ROOT {
+                self.assignment[node.var] = state;
+            }
+            let mut bound = self.weights[node.row + state];
+            for child in &nodes[node.children.clone()] {
+                let below = match bound {
+                    LN_ZERO => LN_ZERO,
+                    _ => tree.bound(heuristic, child.var, &self.assignment),
+                };
+                self.heuristics[child.parent_row + state] = below;
+                bound += below;
+                self.monitor.count(0, CUSTOM_BOUND_WORK);
+            }
+            self.bounds[node.row + state] = bound;
         }
     }
 
@@ -407,8 +400,10 @@ impl<'a> Search<'a> {
             }
             below = above;
         }
-        space.heuristic.complete(&mut assignment, |var| space.node_of[var] == ROOT);
+        if let Guide::MiniBuckets(buckets) = space.guide {
+            buckets.complete(&mut assignment, |var| space.node_of[var] == ROOT);
+        }
         self.monitor.progress.solution(&assignment, value);
-        self.next_report = self.monitor.work() + 400 * assignment.len() as u64;
+        self.next_report = self.monitor.work() + REPORT_WORK * assignment.len() as u64;
     }
 }

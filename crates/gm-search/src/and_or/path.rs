@@ -6,7 +6,8 @@ use gm_core::{Budget, Stop};
 
 use super::cache::{Cache, CacheMemory};
 use super::keys::Recipe;
-use super::space::{ROOT, Space, Term};
+use super::node::{ROOT, Term};
+use super::space::Space;
 
 /// A path identifier and the packed states below its checkpoint.
 pub(crate) type Key = (u64, u64);

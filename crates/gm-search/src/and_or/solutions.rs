@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use gm_core::State;
 
 use super::cache::CacheMemory;
-use super::space::{ROOT, Space};
+use super::node::ROOT;
+use super::space::Space;
 
 /// An assignment of the MAP nodes of one subtree.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,6 +18,8 @@ pub(crate) struct Solution(u32);
 #[derive(Default)]
 pub(crate) struct Solutions {
     records: Vec<u32>,
+    /// How often they were compacted.
+    pub compactions: u32,
 }
 
 impl Solutions {
@@ -64,6 +67,8 @@ impl Solutions {
                 end += 1;
             }
         }
+        self.compactions += 1;
+        tracing::trace!(self.compactions, before = self.records.len(), after = end, "compacted");
         self.records.truncate(end);
         for (_, solution) in roots.iter_mut().filter(|(node, _)| space.nodes[*node].is_map) {
             solution.0 = moved[&solution.0];

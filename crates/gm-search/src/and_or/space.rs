@@ -1,74 +1,43 @@
 //! The search space, compiled from a pseudo tree and a heuristic into flat lists.
 //!
 //! There is one node for each variable whose subtree the heuristic does not solve exactly. Exact
-//! subtrees are never entered: their messages count as factors of the node above them. Node 0 is
-//! an artificial root with one state, where constants land.
+//! subtrees are never entered: their messages count as factors of the node above them.
 //!
 //! The heuristic of a node is the sum of the messages that leave its subtree. Those that land in
 //! its parent are read there, for all the parent's states at once. The others *pass* the parent.
-
-use std::ops::Range;
+//!
+//! Under a heuristic from outside there are no messages, and every variable has a node.
 
 use gm_bounds::MiniBuckets;
-use gm_core::{Budget, Factor, LN_ZERO, Reservation, Stop, Var};
+use gm_core::{Budget, Factor, LN_ZERO, Model, Reservation, Stop, Var};
 use gm_graph::{PrimalGraph, PseudoTree};
 
+use super::constants::{CONTEXT_BUDGET, CONTEXT_LIMIT};
+use super::heuristic::{AndOrTree, Heuristic};
 use super::keys::Keys;
+use super::node::{Lookup, Node, ROOT, Term};
 
-/// All contexts together hold at most about this many variables.
-const CONTEXT_BUDGET: usize = 1 << 25;
 /// What a mini-bucket costs in a space, at most, with its share of the graph and the contexts.
 const MINI_BUCKET_BYTES: usize = 700;
 /// What a node costs in the lists of one search, apart from its states.
 const NODE_BYTES: usize = 450;
 
-pub(crate) const ROOT: usize = 0;
-
-/// A term of an offset or a key: a node's state times a stride.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Term {
-    pub node: u32,
-    pub stride: u64,
-}
-
-/// A table whose fastest axis is the variable of `node`.
-#[derive(Clone, Debug)]
-pub(crate) struct Lookup<'a> {
-    pub table: &'a [f64],
-    pub node: u32,
-    /// The other axes, in `Space::terms`.
-    pub terms: Range<u32>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
-    pub var: Var,
-    pub states: usize,
-    pub is_map: bool,
-    pub parent: usize,
-    /// The nodes in its subtree.
-    pub size: usize,
-    /// The cost of expanding it, in about nanoseconds.
-    pub work: u64,
-    /// Children are numbered consecutively, the largest subtree last.
-    pub children: Range<usize>,
-    /// The lookups of its edge weights.
-    pub weights: Range<usize>,
-    /// The lookups, in its parent, of the messages from its subtree.
-    pub landing: Range<usize>,
-    /// Its own messages, in `Space::lists`.
-    pub sent: Range<usize>,
-    /// The messages from its subtree that pass its parent, in `Space::lists`. A last child has no
-    /// list: its share is what remains of the parent's heuristic.
-    pub passing: Range<usize>,
-    /// Where its rows start in a list with one entry for each node and state.
-    pub row: usize,
-    /// The same, in a list with one entry for each node and state of its parent.
-    pub parent_row: usize,
+/// Where the bounds on subproblems come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Guide<'a> {
+    /// Its messages are compiled into the space.
+    MiniBuckets(&'a MiniBuckets),
+    /// It is called at each node.
+    Custom(&'a AndOrTree<'a>, &'a dyn Heuristic),
 }
 
 pub(crate) struct Space<'a> {
-    pub heuristic: &'a MiniBuckets,
+    pub guide: Guide<'a>,
+    /// The guide's bound on the optimum.
+    pub upper_bound: f64,
+    /// The factors, each with its deepest variable as the fastest axis.
+    model: &'a Model,
+    is_map: &'a [bool],
     /// Parents come before their children.
     pub nodes: Vec<Node>,
     pub lookups: Vec<Lookup<'a>>,
@@ -84,12 +53,27 @@ pub(crate) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(heuristic: &'a MiniBuckets, budget: &Budget) -> Result<Self, Stop> {
-        let (plan, model) = (heuristic.plan(), heuristic.factors());
-        let inexact = plan.mini_buckets().iter().filter(|mini| !mini.is_exact);
-        let bytes = MINI_BUCKET_BYTES * inexact.count() + 120 * model.factor_count();
+    pub fn new(guide: Guide<'a>, budget: &Budget) -> Result<Self, Stop> {
+        let (model, is_map, searched, upper_bound) = match guide {
+            Guide::MiniBuckets(buckets) => {
+                let inexact = buckets.plan().mini_buckets().iter().filter(|mini| !mini.is_exact);
+                (buckets.factors(), buckets.is_map(), inexact.count(), buckets.upper_bound())
+            }
+            Guide::Custom(tree, heuristic) => {
+                let zeros = vec![0; tree.model.variable_count()];
+                let roots = tree.pseudo_tree().roots().iter();
+                let bounds = roots.map(|&root| tree.bound(heuristic, root, &zeros));
+                let bound =
+                    bounds.chain(constants(&tree.model).map(|factor| factor.table[0])).sum();
+                (&tree.model, tree.problem().is_map(), zeros.len(), bound)
+            }
+        };
+        let bytes = MINI_BUCKET_BYTES * searched + 120 * model.factor_count();
         let mut space = Self {
-            heuristic,
+            guide,
+            upper_bound,
+            model,
+            is_map,
             nodes: vec![Node { states: 1, is_map: true, ..Node::default() }],
             lookups: Vec::new(),
             terms: Vec::new(),
@@ -101,25 +85,38 @@ impl<'a> Space<'a> {
             node_of: vec![ROOT; model.variable_count()],
             _reservation: budget.reserve(bytes as f64)?,
         };
-        let mut contexts = Vec::new();
-        if !plan.is_exact() {
-            let graph = PrimalGraph::new(model);
-            let tree = PseudoTree::new(&graph, plan.order());
-            space.add_nodes(&tree);
-            let limit = (CONTEXT_BUDGET / model.variable_count()).clamp(64, 4096);
-            contexts = tree.contexts(&graph, limit, budget)?;
-        }
+        let mut add_tree = |graph: &PrimalGraph, tree: &PseudoTree| {
+            space.add_nodes(tree);
+            let limit = CONTEXT_BUDGET / model.variable_count().max(1);
+            tree.contexts(graph, limit.clamp(*CONTEXT_LIMIT.start(), *CONTEXT_LIMIT.end()), budget)
+        };
+        let contexts = match guide {
+            Guide::MiniBuckets(buckets) if buckets.plan().is_exact() => Vec::new(),
+            Guide::MiniBuckets(buckets) => {
+                let graph = PrimalGraph::new(model);
+                add_tree(&graph, &PseudoTree::new(&graph, buckets.plan().order()))?
+            }
+            Guide::Custom(tree, _) => add_tree(&tree.graph, tree.pseudo_tree())?,
+        };
         budget.check()?;
-        space.add_lookups();
+        match guide {
+            Guide::MiniBuckets(buckets) => space.add_factors_and_messages(buckets),
+            Guide::Custom(tree, _) => space.add_factors(tree),
+        }
         space.keys = Keys::new(&space.nodes, &space.node_of, &contexts);
         Ok(space)
     }
 
     fn add_nodes(&mut self, tree: &PseudoTree) {
-        let plan = self.heuristic.plan();
-        let is_searched = |var: Var| !plan.mini_buckets()[plan.bucket(var).start].is_exact;
+        let guide = self.guide;
+        let is_searched = |var: Var| match guide {
+            Guide::MiniBuckets(buckets) => {
+                !buckets.plan().mini_buckets()[buckets.plan().bucket(var).start].is_exact
+            }
+            Guide::Custom(..) => true,
+        };
         let mut sizes = vec![1; self.node_of.len()];
-        for &var in plan.order().vars().iter().filter(|&&var| is_searched(var)) {
+        for &var in tree.order().vars().iter().filter(|&&var| is_searched(var)) {
             if let Some(parent) = tree.parent(var) {
                 sizes[parent] += sizes[var];
             }
@@ -133,8 +130,8 @@ impl<'a> Space<'a> {
             self.nodes[parent].children = self.nodes.len()..self.nodes.len() + children.len();
             for var in children.drain(..) {
                 self.node_of[var] = self.nodes.len();
-                let states = self.heuristic.factors().domains()[var];
-                let is_map = self.heuristic.is_map()[var];
+                let states = self.model.domains()[var];
+                let is_map = self.is_map[var];
                 let (row, parent_row) = (self.row_entries, self.parent_row_entries);
                 self.row_entries += states;
                 self.parent_row_entries += self.nodes[parent].states;
@@ -153,27 +150,25 @@ impl<'a> Space<'a> {
         }
     }
 
-    fn add_lookups(&mut self) {
-        let heuristic = self.heuristic;
-        let (plan, minis) = (heuristic.plan(), heuristic.plan().mini_buckets());
-        let (landing, passing) = self.route_messages();
-        let mut lookup_of = vec![0; minis.len()];
+    fn add_factors(&mut self, tree: &'a AndOrTree<'a>) {
+        let none = |_| std::iter::empty();
+        self.add_lookups(ROOT, constants(self.model), none);
+        for node in 1..self.nodes.len() {
+            self.add_lookups(node, tree.bucket(self.nodes[node].var), none);
+        }
+    }
+
+    fn add_factors_and_messages(&mut self, heuristic: &'a MiniBuckets) {
+        let plan = heuristic.plan();
+        let (landing, passing) = self.route_messages(heuristic);
         for node in 0..self.nodes.len() {
-            let start = self.lookups.len();
-            for factor in self.weight_tables(node) {
-                self.add_lookup(node, factor);
-            }
-            self.nodes[node].weights = start..self.lookups.len();
-            for child in self.nodes[node].children.clone() {
-                let start = self.lookups.len();
-                for &mini in &landing[child] {
-                    lookup_of[mini] = self.lookups.len();
-                    self.add_lookup(node, heuristic.message(mini));
-                }
-                self.nodes[child].landing = start..self.lookups.len();
-            }
-            let (lookups, states) = (self.lookups.len() - start, self.nodes[node].states);
-            self.nodes[node].work = (50 + (lookups + 4) * (states + 12) / 3) as u64;
+            let messages =
+                |child: usize| landing[child].iter().map(|&mini| heuristic.message(mini));
+            self.add_lookups(node, self.weight_tables(heuristic, node), messages);
+        }
+        let mut lookup_of = vec![0; plan.mini_buckets().len()];
+        for (node, minis) in self.nodes.iter().zip(&landing) {
+            node.landing.clone().zip(minis).for_each(|(lookup, &mini)| lookup_of[mini] = lookup);
         }
         for (node, passing) in self.nodes.iter_mut().zip(passing).skip(1) {
             let start = self.lists.len();
@@ -185,14 +180,12 @@ impl<'a> Space<'a> {
     }
 
     /// The factors of a node, and the messages of its exact children.
-    fn weight_tables(&self, node: usize) -> Vec<Factor<'a>> {
-        let heuristic = self.heuristic;
+    fn weight_tables(&self, heuristic: &'a MiniBuckets, node: usize) -> Vec<Factor<'a>> {
         let (plan, minis) = (heuristic.plan(), heuristic.plan().mini_buckets());
         let message = |mini: usize| minis[mini].is_exact.then(|| heuristic.message(mini));
         if node == ROOT {
-            let constants = heuristic.factors().factors().filter(|factor| factor.scope.is_empty());
             let roots = (0..minis.len()).filter(|&mini| minis[mini].receiver.is_none());
-            return constants.chain(roots.filter_map(message)).collect();
+            return constants(self.model).chain(roots.filter_map(message)).collect();
         }
         let bucket = plan.bucket(self.nodes[node].var);
         let factors = bucket.clone().flat_map(|mini| plan.factors(mini));
@@ -203,8 +196,8 @@ impl<'a> Space<'a> {
 
     /// For each node, the mini-buckets in its subtree whose messages land in its parent, and those
     /// that pass it. Jumping over last children makes each message's walk logarithmic.
-    fn route_messages(&self) -> (Vec<Vec<usize>>, Vec<Vec<usize>>) {
-        let (nodes, minis) = (&self.nodes, self.heuristic.plan().mini_buckets());
+    fn route_messages(&self, heuristic: &MiniBuckets) -> (Vec<Vec<usize>>, Vec<Vec<usize>>) {
+        let (nodes, minis) = (&self.nodes, heuristic.plan().mini_buckets());
         let mut tops = vec![ROOT; nodes.len()];
         for (index, node) in nodes.iter().enumerate().skip(1) {
             let is_last = index + 1 == nodes[node.parent].children.end;
@@ -225,9 +218,28 @@ impl<'a> Space<'a> {
         (landing, passing)
     }
 
+    /// Adds the lookups of a node: its `weights`, then the messages that land from each child.
+    fn add_lookups<Messages: Iterator<Item = Factor<'a>>>(
+        &mut self,
+        node: usize,
+        weights: impl IntoIterator<Item = Factor<'a>>,
+        landing: impl Fn(usize) -> Messages,
+    ) {
+        let start = self.lookups.len();
+        weights.into_iter().for_each(|factor| self.add_lookup(node, factor));
+        self.nodes[node].weights = start..self.lookups.len();
+        for child in self.nodes[node].children.clone() {
+            let start = self.lookups.len();
+            landing(child).for_each(|message| self.add_lookup(node, message));
+            self.nodes[child].landing = start..self.lookups.len();
+        }
+        let (lookups, states) = (self.lookups.len() - start, self.nodes[node].states);
+        self.nodes[node].work = (50 + (lookups + 4) * (states + 12) / 3) as u64;
+    }
+
     fn add_lookup(&mut self, node: usize, factor: Factor<'a>) {
         let start = self.terms.len() as u32;
-        let axes = factor.strides(self.heuristic.factors().domains()).skip(1);
+        let axes = factor.strides(self.model.domains()).skip(1);
         let term = |(var, stride)| Term { node: self.node_of[var] as u32, stride: stride as u64 };
         self.terms.extend(axes.map(term));
         let terms = start..self.terms.len() as u32;
@@ -256,8 +268,9 @@ impl<'a> Space<'a> {
     /// For each node and state, 0, or `-inf` if the heuristic has proved the state impossible.
     pub fn state_masks(&self) -> Vec<f64> {
         let mut masks = vec![0.0; self.row_entries];
+        let Guide::MiniBuckets(heuristic) = self.guide else { return masks };
         for node in &self.nodes[1..] {
-            let shift = self.heuristic.shift(self.heuristic.plan().bucket(node.var).start);
+            let shift = heuristic.shift(heuristic.plan().bucket(node.var).start);
             for (mask, &shift) in
                 masks[node.row..].iter_mut().zip(shift.map_or(&[][..], |s| s.table))
             {
@@ -266,4 +279,8 @@ impl<'a> Space<'a> {
         }
         masks
     }
+}
+
+fn constants(model: &Model) -> impl Iterator<Item = Factor<'_>> {
+    model.factors().filter(|factor| factor.scope.is_empty())
 }

@@ -2,14 +2,12 @@
 
 use gm_core::{Interval, Stop};
 
+use super::constants::PATIENCE;
 use super::monitor::Monitor;
 use super::path::Path;
 use super::space::Space;
 use super::sparse::SparseSum;
 use super::summation::Summation;
-
-/// The work for each node of a subtree after which its sums count as too long to be exact.
-const PATIENCE: u64 = 1000;
 
 /// How the sums below one node are computed.
 enum Method {

@@ -5,31 +5,17 @@
 //! branched enough, a thread claims the subproblem, and the others skip it. So the optimum is the
 //! best of the threads' results. They share the incumbent, but not their caches.
 
-use std::sync::{Mutex, PoisonError};
-
 use gm_core::math::larger;
 use gm_core::{Budget, LN_ZERO, Progress, Stop};
-use hashbrown::HashSet;
 use rayon::prelude::*;
 
-use super::maximise::{Goal, Search};
+use super::claims::Claims;
+use super::constants::SOLO_WORK;
+use super::maximise::Search;
 use super::monitor::Monitor;
+use super::outcome::Goal;
 use super::space::Space;
 use super::sums::Sums;
-
-/// A run that ends within this much work is not worth a second thread.
-const SOLO_WORK: u64 = 1_000_000;
-
-/// The subproblems that are taken, each by the states on the way to it.
-#[derive(Default)]
-pub(crate) struct Claims(Mutex<HashSet<Vec<u32>>>);
-
-impl Claims {
-    /// True for the first caller only.
-    pub fn take(&self, states: Vec<u32>) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(states)
-    }
-}
 
 pub(crate) struct Team<'a> {
     space: &'a Space<'a>,
@@ -50,7 +36,7 @@ impl<'a> Team<'a> {
         budget: &'a Budget,
         progress: &'a dyn Progress,
     ) -> Result<Self, Stop> {
-        let (members, upper_bound) = (Vec::new(), space.heuristic.upper_bound());
+        let (members, upper_bound) = (Vec::new(), space.upper_bound);
         let mut team =
             Self { space, sums_exactly, budget, progress, members, work: 0, upper_bound };
         team.recruit()?;

@@ -16,7 +16,7 @@ use gm_graph::{JoinTree, Order};
 use guide::Dynamic;
 use search::Search;
 
-use crate::{Evaluator, evaluate};
+use crate::evaluate::{Evaluator, evaluate};
 
 /// How BBT chooses its next variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

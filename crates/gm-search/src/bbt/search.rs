@@ -3,7 +3,7 @@
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, State, Stop, Var};
 
 use super::guide::{Guide, Node};
-use crate::Evaluator;
+use crate::evaluate::Evaluator;
 
 /// The budget is checked, and progress reported, after this many nodes.
 const NODES_PER_REPORT: u64 = 32;

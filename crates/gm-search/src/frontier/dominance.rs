@@ -11,8 +11,7 @@
 //! well with `g`. At `c = 1` this is Pareto dominance, and at `c = 0` it is pruning by the bound; in
 //! between, entries with little weight no longer keep a poor candidate alive.
 
-/// The search for `c` gives up after this many tries.
-const TRIES: usize = 3;
+use super::constants::DOMINANCE_TRIES;
 
 /// Whether no entry of `f` exceeds that of `g` by more than `slack`. All are logarithms.
 #[inline]
@@ -39,7 +38,7 @@ struct Tangent {
 pub(super) fn is_outweighed(f: Weighted, g: Weighted, threshold: f64) -> bool {
     let mut falling = Tangent { at_zero: f.total - threshold, slope: threshold - g.total };
     let mut rising = Tangent { at_zero: -threshold, slope: threshold };
-    for _ in 0..TRIES {
+    for _ in 0..DOMINANCE_TRIES {
         let c = (falling.at_zero - rising.at_zero) / (rising.slope - falling.slope);
         if !(0.0..1.0).contains(&c) || rising.at_zero + rising.slope * c > 0.0 {
             return false;

@@ -5,12 +5,10 @@
 
 use gm_core::{Factor, LN_ZERO, Meter, Reservation, Stop};
 
-use super::compile::Source;
+use super::constants::READ_ENTRIES;
 use super::reader::{Reader, Reading};
-use super::sparse::{Block, Link, Sums};
-
-/// The work of looking at one entry.
-const READ_WORK: usize = 8;
+use super::source::Source;
+use super::sparse::{Block, Edge, Sums};
 
 /// What may be left out.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +20,7 @@ pub(super) struct Cuts {
 }
 
 /// A term whose entries on the children's sides have no numbers yet.
-pub(super) struct Draft {
+pub(super) struct RawTerm {
     /// Its entry in the context above.
     pub entry: u32,
     /// The cluster's own factors and each child's message, and its place in each child's separator.
@@ -31,7 +29,7 @@ pub(super) struct Draft {
 
 pub(super) struct Listing {
     pub blocks: Vec<Block>,
-    pub drafts: Vec<Draft>,
+    pub raw_terms: Vec<RawTerm>,
     /// The highest bound of MAP states that were left out.
     pub pruned: f64,
     /// The most weight that one block lost.
@@ -58,18 +56,18 @@ struct Lister<'a, 'm> {
     meter: &'a mut Meter<'m>,
 }
 
-/// Extends the link above a cluster, whose entries have these indices into the separator's table.
+/// Extends the edge above a cluster, whose entries have these indices into the separator's table.
 pub(super) fn list(
     source: &Source,
     index: usize,
-    (link, keys): (&Link, &[usize]),
+    (edge, keys): (&Edge, &[usize]),
     cuts: Cuts,
     meter: &mut Meter,
 ) -> Result<Listing, Stop> {
     let [mut map_stages, mut sum_stages] = stages(source, index);
     let [_, shared] = source.split(&source.tree.clusters()[index].separator);
     let memory = meter.budget().reserve(0.0)?;
-    let (blocks, drafts) = (Vec::new(), Vec::new());
+    let (blocks, raw_terms) = (Vec::new(), Vec::new());
     let mut lister = Lister {
         cuts,
         shared: source.entries(&shared),
@@ -79,18 +77,18 @@ pub(super) fn list(
         negligible: LN_ZERO,
         skipped: (0, LN_ZERO),
         sums: Sums::default(),
-        listing: Listing { blocks, drafts, pruned: LN_ZERO, lost: LN_ZERO, memory },
+        listing: Listing { blocks, raw_terms, pruned: LN_ZERO, lost: LN_ZERO, memory },
         meter,
     };
-    for context in 0..link.starts.len() as u32 - 1 {
-        let (entries, shared) = (link.entries(context), lister.shared);
+    for context in 0..edge.starts.len() as u32 - 1 {
+        let (entries, shared) = (edge.entries(context), lister.shared);
         lister.context = context;
         let bound =
-            || lister.sums.dot(&link.inside[entries.clone()], &link.outside[entries.clone()]);
+            || lister.sums.dot(&edge.inside[entries.clone()], &edge.outside[entries.clone()]);
         let allowance = cuts.threshold.unwrap_or_else(bound) + cuts.ln_share;
         lister.negligible = allowance - ((entries.len() * lister.own) as f64).ln();
         lister.rows.clear();
-        lister.rows.extend(entries.clone().map(|at| (keys[at] % shared, link.outside[at])));
+        lister.rows.extend(entries.clone().map(|at| (keys[at] % shared, edge.outside[at])));
         lister.choose(&mut map_stages, &mut sum_stages, keys[entries.start] / shared, 0)?;
     }
     Ok(lister.listing)
@@ -146,7 +144,7 @@ impl Lister<'_, '_> {
         let (prefix, choice) = (prefix * *size, choice * *size);
         let mut best = (LN_ZERO, None);
         for state in 0..*size {
-            self.meter.spend_entries(READ_WORK * (1 + self.rows.len()))?;
+            self.meter.spend_entries(READ_ENTRIES * (1 + self.rows.len()))?;
             let start = (prefix + state) * self.shared;
             let term = |&(row, outside)| reader.read(start + row).parts[0] + outside;
             let bound = self.sums.total(self.rows.iter().map(term));
@@ -168,17 +166,17 @@ impl Lister<'_, '_> {
         prefix: usize,
         choice: usize,
     ) -> Result<(), Stop> {
-        let first = self.listing.drafts.len();
+        let first = self.listing.raw_terms.len();
         self.skipped = (0, LN_ZERO);
         for entry in 0..self.rows.len() {
             self.list_terms(stages, prefix * self.shared + self.rows[entry].0, entry)?;
         }
-        let Listing { blocks, drafts, lost, memory, .. } = &mut self.listing;
+        let Listing { blocks, raw_terms, lost, memory, .. } = &mut self.listing;
         *lost = lost.max(self.skipped.1 + (self.skipped.0 as f64).ln());
-        if drafts.len() == first {
+        if raw_terms.len() == first {
             return Ok(());
         }
-        let block = Block { contexts: [self.context, 0, 0], choice, terms: first..drafts.len() };
+        let block = Block { contexts: [self.context, 0, 0], choice, terms: first..raw_terms.len() };
         push_reserved(blocks, block, memory)
     }
 
@@ -189,7 +187,7 @@ impl Lister<'_, '_> {
         entry: usize,
     ) -> Result<(), Stop> {
         let ((size, reader), later) = stages.split_first_mut().expect("a stage reads the terms");
-        self.meter.spend_entries(READ_WORK * *size)?;
+        self.meter.spend_entries(READ_ENTRIES * *size)?;
         for position in prefix * *size..(prefix + 1) * *size {
             let reading = reader.read(position);
             let bound = self.rows[entry].1 + reading.parts.iter().sum::<f64>();
@@ -197,8 +195,8 @@ impl Lister<'_, '_> {
                 let (count, highest) = self.skipped;
                 self.skipped = (count + usize::from(bound > LN_ZERO), highest.max(bound));
             } else if later.is_empty() {
-                let draft = Draft { entry: entry as u32, reading };
-                push_reserved(&mut self.listing.drafts, draft, &mut self.listing.memory)?;
+                let raw = RawTerm { entry: entry as u32, reading };
+                push_reserved(&mut self.listing.raw_terms, raw, &mut self.listing.memory)?;
             } else {
                 self.list_terms(later, position, entry)?;
             }

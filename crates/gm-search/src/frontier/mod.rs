@@ -15,11 +15,13 @@
 //! upper bound and falls to the incumbent, so that a poor incumbent does not make the copy large.
 
 mod compile;
+mod constants;
 mod dominance;
 mod listing;
 mod pool;
 mod ranks;
 mod reader;
+mod source;
 mod sparse;
 mod sweep;
 
@@ -31,20 +33,14 @@ use gm_core::{
 };
 use gm_graph::{JoinTree, Order};
 
-use compile::Source;
+use constants::{
+    DEPTH_GROWTH, FIRST_DEPTH, FIRST_WIDTH, LOSS_SHARE, MOST_CLUSTER_ENTRIES, MOST_WIDTH,
+    PRUNING_SHARE, WIDTH_GROWTH,
+};
 use pool::Rules;
 use ranks::Ranks;
+use source::Source;
 use sparse::{ABOVE, SparseTree};
-
-/// The first threshold lies this many nats below the upper bound, and the distance grows so.
-const FIRST_DEPTH: f64 = 0.5;
-const DEPTH_GROWTH: f64 = 3.0;
-const FIRST_WIDTH: usize = 4;
-const WIDTH_GROWTH: usize = 4;
-/// Candidates are numbered with 32 bits.
-const MOST_WIDTH: usize = 1 << 30;
-/// Positions in a cluster's table must be exact in a double.
-const MOST_CLUSTER_ENTRIES: f64 = 1e15;
 
 /// A frontier search that is priced but has no tables yet.
 #[derive(Debug)]
@@ -146,10 +142,10 @@ impl<'a> Frontier<'a> {
 
     /// Finds a first assignment, by the best bound at every choice on the way down.
     fn dive(&mut self, meter: &mut Meter, progress: &dyn Progress) -> Result<bool, Stop> {
-        let mut sparse = self.source.compile(None, self.tolerance / 8.0, meter)?;
+        let mut sparse = self.source.compile(None, LOSS_SHARE * self.tolerance, meter)?;
         let count = sparse.nodes.len();
         (0..count).try_for_each(|index| sparse.send(index, ABOVE, None, meter))?;
-        let value = sparse.links[count - 1].inside[0];
+        let value = sparse.edges[count - 1].inside[0];
         if value > LN_ZERO {
             self.optimum.lower = self.optimum.lower.max(value);
             report(&self.source, &sparse, (value, &vec![0; count]), progress);
@@ -160,19 +156,18 @@ impl<'a> Frontier<'a> {
     }
 
     /// One sweep. True if it left out nothing that could beat the incumbent.
-    ///
-    /// Half of the tolerance goes to pruning, and an eighth each to lost terms and to dominance.
     fn round(&mut self, meter: &mut Meter, progress: &dyn Progress) -> Result<bool, Stop> {
-        let wanted = self.optimum.lower + self.tolerance / 2.0;
+        let wanted = self.optimum.lower + PRUNING_SHARE * self.tolerance;
         let is_near = self.optimum.gap() < 2.0 * self.depth;
         let floor = if is_near { wanted } else { wanted.max(self.optimum.upper - self.depth) };
         self.sparse.take_if(|(_, compiled)| *compiled > floor);
         let is_fresh = self.sparse.is_none();
         let (sparse, compiled) = match &mut self.sparse {
             Some(kept) => kept,
-            none => {
-                none.insert((self.source.compile(Some(floor), self.tolerance / 8.0, meter)?, floor))
-            }
+            none => none.insert((
+                self.source.compile(Some(floor), LOSS_SHARE * self.tolerance, meter)?,
+                floor,
+            )),
         };
         let floor = wanted.max(*compiled);
         *compiled = floor;
@@ -183,7 +178,7 @@ impl<'a> Frontier<'a> {
         for (index, side) in (0..count).rev().flat_map(|index| [(index, 1), (index, 2)]) {
             sparse.send(index, side, Some(floor), meter)?;
         }
-        let slack = self.tolerance / 8.0;
+        let slack = LOSS_SHARE * self.tolerance;
         let rules = Rules { threshold: wanted, width: self.width, slack: slack / count as f64 };
         let outcome = sweep::sweep(sparse, rules, meter)?;
         progress.nodes(outcome.candidates);

@@ -1,14 +1,12 @@
-//! Collects the candidates of one link, and thins them to those that are worth keeping.
+//! Collects the candidates of one edge, and thins them to those that are worth keeping.
 
 use gm_core::math::exp_in_place;
 use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
+use super::constants::{BEST_RIVALS, NEAREST_RIVALS};
 use super::dominance::{Weighted, is_below, is_outweighed};
-use super::sparse::Link;
+use super::sparse::Edge;
 
-/// A candidate is compared with this many of the best of its context, and of those just above it.
-const BEST_RIVALS: usize = 24;
-const NEAREST_RIVALS: usize = 8;
 /// Plain weights are used only this close to the threshold, so that no underflow can matter.
 const LINEAR_RANGE: f64 = 600.0;
 
@@ -20,7 +18,7 @@ pub(super) struct Origin {
     pub parts: [u32; 2],
 }
 
-/// An assignment of the MAP variables below a link and on it.
+/// An assignment of the MAP variables below an edge and on it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Candidate {
     /// A bound on all its completions.
@@ -36,14 +34,14 @@ pub(super) struct Candidate {
 pub(super) struct Rules {
     /// Only completions above this are wanted.
     pub threshold: f64,
-    /// The most candidates on one link.
+    /// The most candidates on one edge.
     pub width: usize,
     /// The nats that one replacement by a nearly dominating candidate may lose.
     pub slack: f64,
 }
 
 pub(super) struct Pool<'a> {
-    link: &'a Link,
+    edge: &'a Edge,
     rules: Rules,
     pub candidates: Vec<Candidate>,
     pub values: Vec<f64>,
@@ -56,9 +54,9 @@ pub(super) struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(link: &'a Link, rules: Rules, meter: &Meter) -> Result<Self, Stop> {
+    pub fn new(edge: &'a Edge, rules: Rules, meter: &Meter) -> Result<Self, Stop> {
         Ok(Self {
-            link,
+            edge,
             rules,
             candidates: Vec::new(),
             values: Vec::new(),
@@ -109,7 +107,7 @@ impl<'a> Pool<'a> {
         let mut values = Vec::new();
         for candidate in &mut self.candidates {
             let start = std::mem::replace(&mut candidate.start, values.len());
-            values.extend(&self.values[start..][..self.link.entries(candidate.context).len()]);
+            values.extend(&self.values[start..][..self.edge.entries(candidate.context).len()]);
         }
         self.values = values;
         Ok(())
@@ -121,7 +119,7 @@ impl<'a> Pool<'a> {
         weights: &mut Vec<f64>,
         meter: &mut Meter,
     ) -> Result<(), Stop> {
-        let outside = &self.link.outside[self.link.entries(rivals[0].context)];
+        let outside = &self.edge.outside[self.edge.entries(rivals[0].context)];
         let (len, first) = (outside.len(), self.candidates.len());
         if len == 1 || rivals.len() == 1 {
             self.candidates.push(rivals[0]);

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use gm_core::math::{exp_in_place, larger, largest, ln_in_place};
+use gm_core::math::{exp_in_place, larger, ln_in_place, ln_sum};
 use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
 /// The side of a node that faces its parent. Sides 1 and 2 face its children.
@@ -37,24 +37,24 @@ impl Block {
 
 #[derive(Debug, Default)]
 pub(super) struct Node {
-    /// The link on each side. A node's index is that of the link above it, and a missing child is
-    /// the last link, which has one entry of weight 1.
-    pub links: [usize; 3],
+    /// The edge on each side. A node's index is that of the edge above it, and a missing child is
+    /// the last edge, which has one entry of weight 1.
+    pub edges: [usize; 3],
     pub blocks: Vec<Block>,
     pub terms: Vec<Term>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Link {
+pub(super) struct Edge {
     /// Where the entries of each context start, and where the last ones end.
     pub starts: Vec<usize>,
-    /// For each entry, upper bounds on what lies below the link and on all the rest.
+    /// For each entry, upper bounds on what lies below the edge and on all the rest.
     pub inside: Vec<f64>,
     pub outside: Vec<f64>,
 }
 
-impl Link {
-    /// A link with one entry.
+impl Edge {
+    /// An edge with one entry.
     pub fn unit() -> Self {
         Self { starts: vec![0, 1], inside: vec![0.0], outside: vec![0.0] }
     }
@@ -68,7 +68,7 @@ impl Link {
 #[derive(Debug)]
 pub(super) struct SparseTree {
     pub nodes: Vec<Node>,
-    pub links: Vec<Link>,
+    pub edges: Vec<Edge>,
     /// The highest bound of a block that was left out.
     pub pruned: f64,
     /// The most weight that any assignment has lost with terms that were left out.
@@ -81,9 +81,9 @@ impl SparseTree {
     #[inline]
     pub fn incoming(&self, node: &Node, block: &Block) -> [&[f64]; 3] {
         std::array::from_fn(|side| {
-            let link = &self.links[node.links[side]];
-            &(if side == ABOVE { &link.outside } else { &link.inside })
-                [link.entries(block.contexts[side])]
+            let edge = &self.edges[node.edges[side]];
+            &(if side == ABOVE { &edge.outside } else { &edge.inside })
+                [edge.entries(block.contexts[side])]
         })
     }
 
@@ -99,11 +99,11 @@ impl SparseTree {
         meter: &mut Meter,
     ) -> Result<(), Stop> {
         let node = &self.nodes[index];
-        let target = node.links[side];
+        let target = node.edges[side];
         if target == self.nodes.len() {
             return Ok(());
         }
-        let mut message = vec![LN_ZERO; self.links[target].inside.len()];
+        let mut message = vec![LN_ZERO; self.edges[target].inside.len()];
         let (mut sums, mut part) = (Sums::default(), Vec::new());
         let mut survivors = Vec::new();
         for block in &node.blocks {
@@ -118,13 +118,13 @@ impl SparseTree {
                 }
                 survivors.push(block.clone());
             }
-            raise(&mut message[self.links[target].entries(block.contexts[side])], &part);
+            raise(&mut message[self.edges[target].entries(block.contexts[side])], &part);
         }
         if threshold.is_some() {
             self.nodes[index].blocks = survivors;
         }
-        let link = &mut self.links[target];
-        *(if side == ABOVE { &mut link.inside } else { &mut link.outside }) = message;
+        let edge = &mut self.edges[target];
+        *(if side == ABOVE { &mut edge.inside } else { &mut edge.outside }) = message;
         Ok(())
     }
 }
@@ -189,12 +189,6 @@ impl Sums {
     pub fn total(&mut self, lns: impl Iterator<Item = f64>) -> f64 {
         self.terms.clear();
         self.terms.extend(lns);
-        let peak = largest(&self.terms);
-        if self.terms.len() < 2 || peak == LN_ZERO {
-            return peak;
-        }
-        self.terms.iter_mut().for_each(|ln| *ln -= peak);
-        exp_in_place(&mut self.terms);
-        peak + self.terms.iter().sum::<f64>().ln()
+        if let [only] = self.terms[..] { only } else { ln_sum(&self.terms) }
     }
 }

@@ -1,4 +1,4 @@
-//! One sweep from the leaves to the root, which builds the set of candidates of every link.
+//! One sweep from the leaves to the root, which builds the set of candidates of every edge.
 //!
 //! Once a subtree is done, its inside bound falls to the envelope of its candidates, and the outside
 //! bounds of everything later are computed from that. Small subtrees go first, so that the large
@@ -10,12 +10,12 @@ use gm_core::math::exp_in_place;
 use gm_core::{LN_ZERO, Meter, Reservation, Stop};
 
 use super::pool::{Candidate, Origin, Pool, Rules};
-use super::sparse::{ABOVE, Link, SparseTree, Sums, raise};
+use super::sparse::{ABOVE, Edge, SparseTree, Sums, raise};
 
 /// More than all that can underflow in one sum of plain weights.
 const UNDERFLOW: f64 = 1e-290;
 
-/// The candidates of a link that its parent has yet to use.
+/// The candidates of an edge that its parent has yet to use.
 struct Set {
     /// Sorted by context.
     candidates: Vec<Candidate>,
@@ -26,21 +26,21 @@ struct Set {
 }
 
 impl Set {
-    /// Lowers the link's inside bound to the envelope of the candidates.
+    /// Lowers the edge's inside bound to the envelope of the candidates.
     fn new(
         candidates: Vec<Candidate>,
         values: Vec<f64>,
         memory: Reservation,
-        link: &mut Link,
+        edge: &mut Edge,
     ) -> Self {
-        link.inside.fill(LN_ZERO);
+        edge.inside.fill(LN_ZERO);
         for candidate in &candidates {
-            let entries = link.entries(candidate.context);
-            raise(&mut link.inside[entries], &values[candidate.start..]);
+            let entries = edge.entries(candidate.context);
+            raise(&mut edge.inside[entries], &values[candidate.start..]);
         }
         let mut shares = Vec::with_capacity(values.len());
         for candidate in &candidates {
-            let envelope = &link.inside[link.entries(candidate.context)];
+            let envelope = &edge.inside[edge.entries(candidate.context)];
             shares.extend(values[candidate.start..].iter().zip(envelope).map(|(f, top)| f - top));
         }
         exp_in_place(&mut shares);
@@ -70,28 +70,28 @@ pub(super) fn sweep(
     let count = tree.nodes.len();
     let mut sizes = vec![0; count + 1];
     for (index, node) in tree.nodes.iter().enumerate() {
-        sizes[index] = 1 + node.terms.len() + sizes[node.links[1]] + sizes[node.links[2]];
+        sizes[index] = 1 + node.terms.len() + sizes[node.edges[1]] + sizes[node.edges[2]];
     }
     let mut sets: Vec<Option<Set>> = (0..count).map(|_| None).collect();
     let unit = Candidate { bound: 0.0, context: 0, origin: Origin::default(), start: 0 };
     let mut memory = meter.budget().reserve(0.0)?;
-    let unit = Set::new(vec![unit], vec![0.0], meter.budget().reserve(0.0)?, &mut Link::unit());
+    let unit = Set::new(vec![unit], vec![0.0], meter.budget().reserve(0.0)?, &mut Edge::unit());
     let mut origins: Vec<Vec<Origin>> = vec![Vec::new(); count];
     let mut outcome = Outcome { best: None, dropped: LN_ZERO, candidates: 0 };
     let mut stack = vec![count - 1];
     while let Some(&index) = stack.last() {
-        let links = tree.nodes[index].links;
+        let edges = tree.nodes[index].edges;
         let waiting =
-            [1, 2].into_iter().filter(|&side| sets.get(links[side]).is_some_and(Option::is_none));
-        if let Some(side) = waiting.min_by_key(|&side| sizes[links[side]]) {
+            [1, 2].into_iter().filter(|&side| sets.get(edges[side]).is_some_and(Option::is_none));
+        if let Some(side) = waiting.min_by_key(|&side| sizes[edges[side]]) {
             tree.send(index, side, None, meter)?;
-            stack.push(links[side]);
+            stack.push(edges[side]);
             continue;
         }
         stack.pop();
-        let below = [1, 2].map(|side| sets.get_mut(links[side]).and_then(Option::take));
+        let below = [1, 2].map(|side| sets.get_mut(edges[side]).and_then(Option::take));
         let below = below.each_ref().map(|set| set.as_ref().unwrap_or(&unit));
-        let mut pool = Pool::new(&tree.links[index], rules, meter)?;
+        let mut pool = Pool::new(&tree.edges[index], rules, meter)?;
         combine(tree, index, below, &mut pool, meter)?;
         pool.thin(meter)?;
         outcome.dropped = outcome.dropped.max(pool.dropped);
@@ -102,16 +102,16 @@ pub(super) fn sweep(
         memory.grow((pool.candidates.len() * size_of::<Origin>()) as f64)?;
         origins[index] = pool.candidates.iter().map(|candidate| candidate.origin).collect();
         sets[index] =
-            Some(Set::new(pool.candidates, pool.values, pool.memory, &mut tree.links[index]));
+            Some(Set::new(pool.candidates, pool.values, pool.memory, &mut tree.edges[index]));
     }
     let mut chosen = vec![0; count + 1];
     let mut blocks = vec![0; count];
     for (index, node) in tree.nodes.iter().enumerate().rev() {
         let origin = origins[index][chosen[index] as usize];
         blocks[index] = origin.block;
-        [chosen[node.links[1]], chosen[node.links[2]]] = origin.parts;
+        [chosen[node.edges[1]], chosen[node.edges[2]]] = origin.parts;
     }
-    outcome.best = Some((tree.links[count - 1].inside[0], blocks));
+    outcome.best = Some((tree.edges[count - 1].inside[0], blocks));
     Ok(outcome)
 }
 

@@ -5,8 +5,9 @@ use std::f64::consts::LOG2_E;
 use gm_core::LN_ZERO;
 use gm_core::simd::{self, Simd, prelude::*};
 
+use super::super::node::{Lookup, Term};
 use super::super::path::Path;
-use super::super::space::{Lookup, Space, Term};
+use super::super::space::Space;
 
 /// A packed context leaves this many bits of a `u128` free, so that it can be sorted with an index.
 pub(super) const INDEX_BITS: u32 = 32;

@@ -17,17 +17,10 @@ use gm_core::{Interval, Stop};
 use level::{Conditional, Packing};
 use pass::{Level, Pass};
 
+use super::constants::{FIRST_MASS, LAST_MASS, MAX_MASS_STEP};
 use super::monitor::Monitor;
 use super::path::Path;
 use super::space::Space;
-
-/// The mass that the first pass asks of a context.
-const FIRST_MASS: f64 = 1e-3;
-/// Masses are single-precision numbers, which end not far below this.
-const LAST_MASS: f64 = 1e-30;
-
-/// The most by which that mass falls from one pass to the next, which takes a few times as long.
-const MAX_STEP: f64 = 300.0;
 
 /// The sum nodes below one MAP node's child.
 pub(crate) struct SparseSum {
@@ -83,7 +76,7 @@ impl SparseSum {
             // The gap falls nearly in proportion to the mass. Equal steps waste the least.
             let wanted = gap.max(threshold - known.lower).max(1e-12);
             let distance = (1.5 * found.gap().min(1e3) / wanted).powf(1.2).max(4.0);
-            least /= distance.powf(1.0 / distance.log(MAX_STEP).ceil());
+            least /= distance.powf(1.0 / distance.log(MAX_MASS_STEP).ceil());
         }
         Ok(false)
     }

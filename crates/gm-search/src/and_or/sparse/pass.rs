@@ -4,10 +4,9 @@ use gm_core::simd::{Level as SimdLevel, dispatch};
 use gm_core::{Budget, Reservation, Stop};
 use rayon::prelude::*;
 
+use super::super::constants::TASK_CONTEXTS;
 use super::level::{Conditional, INDEX_BITS, PADDING, Packing};
 
-/// The contexts of one task.
-const TASK_CONTEXTS: usize = 2048;
 /// A context's key, mass and result, a link from its parent, and their copies while they are built.
 const CONTEXT_BYTES: f64 = 96.0;
 /// Added to each upper ratio. It covers all that underflow can lose, so that the bound is a proof.
