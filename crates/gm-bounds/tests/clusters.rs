@@ -129,3 +129,25 @@ fn a_wide_tree_is_refused_before_it_is_allocated() {
     assert!(matches!(bound(Limit::None), Err(Stop::Memory { needed, .. }) if needed > 1e18));
     assert!(close(bound(Limit::Variables(6)).unwrap(), 53.0 * 2f64.ln()));
 }
+
+/// The tables of this star take under a megabyte. Its tree and its steps take far more.
+#[test]
+fn a_long_plan_is_paid_for() {
+    let leaves = 20_000;
+    let mut model = Model::new(vec![2; leaves + 1]).unwrap();
+    (0..leaves).for_each(|leaf| model.add_factor(&[leaf, leaves], &[1.0; 4]).unwrap());
+    let problem = Problem::from_model(model, |var| var % 2 == 1);
+    let order = Order::new((0..=leaves).collect()).unwrap();
+    let tree = |budget| JoinTree::new(problem.model(), &order, budget);
+    let (small, large) = (Budget::new(4 << 20), Budget::new(32 << 20));
+    assert!(matches!(tree(&small), Err(Stop::Memory { .. })));
+
+    let (tree, open) = (tree(&large).unwrap(), vec![false; leaves + 1]);
+    let plan = |budget| FullPlan::new(&problem, &tree, Limit::None, &open, budget);
+    assert!(matches!(plan(&small), Err(Stop::Memory { .. })));
+    let plan = plan(&large).unwrap();
+    assert!(large.free_bytes() < f64::from(28 << 20));
+    let found = plan.run(&vec![0; leaves + 1], &large).unwrap();
+    assert!(close(found.total, 10_001.0 * 2f64.ln()));
+    assert_eq!(large.free_bytes(), f64::from(32 << 20));
+}

@@ -149,12 +149,27 @@ impl Reservation {
     pub fn grow(&mut self, bytes: f64) -> Result<(), Stop> {
         let whole = bytes.ceil() as u64;
         let room = gauge::room(whole);
+        self.take(whole, room).map_err(|available| Stop::Memory { needed: bytes, available })
+    }
+
+    /// Grows to `total` bytes, which are allocated already: for a structure whose size shows only
+    /// as it is built. It fails if the budget cannot pay for them, or has nothing left.
+    pub fn cover(&mut self, total: usize) -> Result<(), Stop> {
+        let Some(more @ 1..) = (total as u64).checked_sub(self.bytes) else { return Ok(()) };
+        // A gauge has counted them.
+        let room = if gauge::room(1) == 0 { 0 } else { u64::MAX };
+        let (needed, held) = (total as f64, self.bytes as f64);
+        self.take(more, room).map_err(|free| Stop::Memory { needed, available: held + free })
+    }
+
+    /// Fails with the bytes that are free.
+    fn take(&mut self, bytes: u64, room: u64) -> Result<(), f64> {
         self.pool
             .fetch_update(Relaxed, Relaxed, |free| {
-                free.checked_sub(whole).filter(|_| whole <= room)
+                free.checked_sub(bytes).filter(|_| bytes <= room)
             })
-            .map_err(|free| Stop::Memory { needed: bytes, available: free.min(room) as f64 })?;
-        self.bytes += whole;
+            .map_err(|free| free.min(room) as f64)?;
+        self.bytes += bytes;
         Ok(())
     }
 }
@@ -168,6 +183,16 @@ impl Drop for Reservation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn covering_pays_once_for_the_largest_size() {
+        let budget = Budget::new(100);
+        let mut reservation = budget.reserve(10.0).unwrap();
+        assert_eq!([60, 40, 70].map(|total| reservation.cover(total)), [Ok(()); 3]);
+        assert_eq!(reservation.cover(101), Err(Stop::Memory { needed: 101.0, available: 100.0 }));
+        drop(reservation);
+        assert_eq!(budget.free_bytes(), 100.0);
+    }
 
     #[test]
     fn a_budget_says_why_it_is_stopped() {

@@ -11,6 +11,9 @@ use gm_core::{Budget, Model, Stop, Var, table_entries};
 
 use crate::{Order, PrimalGraph, PseudoTree};
 
+/// What `malloc` takes for a cluster's four short lists, beyond their entries.
+const LIST_BYTES: usize = 96;
+
 /// A node of a [`JoinTree`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -76,7 +79,22 @@ impl JoinTree {
             let first = factor.scope.iter().min_by_key(|&&var| order.position(var));
             clusters[first.map_or(0, |&var| homes[var])].factors.push(index);
         }
+        drop((graph, tree, contexts, homes));
+
+        let joints: usize = clusters.iter().map(|top| top.children.len().saturating_sub(2)).sum();
+        let arranged = (clusters.len() + joints) * (size_of::<Cluster>() + LIST_BYTES);
+        let _memory = budget.reserve((arranged + joints * size_of::<Cluster>()) as f64)?;
+        clusters.reserve_exact(joints);
         Ok(Self { order: order.clone(), clusters: arrange(clusters, 0, model.domains()) })
+    }
+
+    /// The memory that the tree holds.
+    pub fn bytes(&self) -> usize {
+        let of = |Cluster { vars, separator, factors, .. }: &Cluster| {
+            let entries = vars.len() + separator.len() + factors.len();
+            size_of::<Cluster>() + LIST_BYTES + size_of::<Var>() * entries
+        };
+        self.clusters.iter().map(of).sum()
     }
 
     /// Refuses a model for which this is no join tree: each of its factors needs a cluster that

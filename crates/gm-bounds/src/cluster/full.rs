@@ -8,7 +8,8 @@ use gm_core::{Budget, Model, Problem, State, Stop, Var, table_entries};
 use gm_graph::{JoinTree, Order};
 
 use super::messages::Messages;
-use super::program::{Id, Price, Program};
+use super::program::{Price, Program};
+use super::steps::Id;
 use super::tables::Tables;
 use crate::Limit;
 
@@ -22,6 +23,7 @@ pub fn cluster_bound(
     let tree = JoinTree::new(problem.model(), order, budget)?;
     let none = vec![false; problem.variable_count()];
     let plan = FullPlan::new(problem, &tree, limit, &none, budget)?;
+    drop(tree);
     Ok(plan.run(&vec![0; none.len()], budget)?.total)
 }
 
@@ -39,8 +41,9 @@ pub(crate) fn marginals_of(
 ) -> Result<ValueBounds, Stop> {
     let count = model.variable_count();
     let tree = JoinTree::new(model, order, budget)?;
-    let program = Program::new(model, &vec![false; count], order, Limit::None);
+    let program = Program::new(model, &vec![false; count], order, Limit::None, budget)?;
     let plan = FullPlan::for_targets(program, &tree, is_target, budget)?;
+    drop(tree);
     let mut found = plan.run(&vec![0; count], budget)?;
     found.values.iter_mut().filter(|own| own.is_empty()).for_each(|own| own.push(found.total));
     Ok(found)
@@ -74,7 +77,8 @@ impl<'a> FullPlan<'a> {
         is_fixed: &[bool],
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let mut program = Program::new(problem.model(), problem.is_map(), tree.order(), limit);
+        let mut program =
+            Program::new(problem.model(), problem.is_map(), tree.order(), limit, budget)?;
         program.is_fixed.copy_from_slice(is_fixed);
         Self::for_targets(program, tree, |var| problem.is_map()[var] && !is_fixed[var], budget)
     }
@@ -90,7 +94,7 @@ impl<'a> FullPlan<'a> {
         for (index, cluster) in tree.clusters().iter().enumerate() {
             is_needed[index] |= cluster.children.iter().any(|&child| is_needed[child]);
         }
-        let mut messages = Messages::new(program, tree);
+        let mut messages = Messages::new(program, tree, budget)?;
         messages.collect(tree.root(), budget)?;
         let total = messages.belief(tree.root(), &[]);
         let mut targets = Vec::new();

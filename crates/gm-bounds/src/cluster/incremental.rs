@@ -9,7 +9,8 @@ use gm_core::{Budget, Problem, State, Stop, Var};
 use gm_graph::JoinTree;
 
 use super::messages::Messages;
-use super::program::{Id, Price, Program};
+use super::program::{Price, Program};
+use super::steps::Id;
 use super::tables::Tables;
 use crate::Limit;
 
@@ -48,9 +49,10 @@ impl<'a> IncrementalPlan<'a> {
             }
         }
         let vars: Vec<Var> = homes.iter().flat_map(|home| &home.1).copied().collect();
-        let mut program = Program::new(problem.model(), problem.is_map(), tree.order(), limit);
+        let mut program =
+            Program::new(problem.model(), problem.is_map(), tree.order(), limit, budget)?;
         program.lead_with(&vars);
-        let mut messages = Messages::new(program, tree);
+        let mut messages = Messages::new(program, tree, budget)?;
         let mut depths = Vec::with_capacity(vars.len());
         let mut previous = None;
         for (home, residents) in homes {

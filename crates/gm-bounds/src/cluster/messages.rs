@@ -1,54 +1,105 @@
 //! Plans messages along the edges of a join tree, and remembers the latest one in each direction.
 
-use gm_core::{Budget, Stop, Var};
+use gm_core::{Budget, Reservation, Stop, Var};
 use gm_graph::JoinTree;
 
-use super::program::{Id, Program};
+use super::program::Program;
+use super::steps::{Id, append};
+
+/// A list of functions for each cluster, all in one allocation.
+#[derive(Debug)]
+pub(super) struct Lists {
+    /// The start and the length of each list.
+    spans: Vec<[u32; 2]>,
+    ids: Vec<Id>,
+}
+
+impl Lists {
+    fn new(clusters: usize) -> Self {
+        Self { spans: vec![[0; 2]; clusters], ids: Vec::new() }
+    }
+
+    #[inline]
+    pub fn of(&self, cluster: usize) -> &[Id] {
+        let [start, length] = self.spans[cluster];
+        &self.ids[start as usize..][..length as usize]
+    }
+
+    /// The list of the last cluster.
+    pub fn of_root(&self) -> &[Id] {
+        self.of(self.spans.len() - 1)
+    }
+
+    pub fn set(&mut self, cluster: usize, ids: Vec<Id>) {
+        self.spans[cluster] = [self.ids.len() as u32, ids.len() as u32];
+        append(&mut self.ids, ids);
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.spans) + size_of::<Id>() * self.ids.capacity()
+    }
+}
 
 pub(super) struct Messages<'a, 't> {
     pub program: Program<'a>,
     tree: &'t JoinTree,
     /// Each cluster's own functions.
-    locals: Vec<Vec<Id>>,
+    locals: Lists,
     /// The message from each cluster to its parent, and the one back.
-    pub upward: Vec<Vec<Id>>,
-    pub downward: Vec<Vec<Id>>,
+    pub upward: Lists,
+    downward: Lists,
+    /// For these lists and for the tree, which has no reservation of its own.
+    memory: Reservation,
+    tree_bytes: usize,
 }
 
 impl<'a, 't> Messages<'a, 't> {
-    pub fn new(mut program: Program<'a>, tree: &'t JoinTree) -> Self {
+    pub fn new(
+        mut program: Program<'a>,
+        tree: &'t JoinTree,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         let mut is_used = vec![false; program.model.variable_count()];
         program.model.factors().flat_map(|factor| factor.scope).for_each(|&v| is_used[v] = true);
-        let mut locals = Vec::with_capacity(tree.clusters().len());
-        for cluster in tree.clusters() {
+        let [mut locals, upward, downward] = [tree.clusters().len(); 3].map(Lists::new);
+        for (index, cluster) in tree.clusters().iter().enumerate() {
             // A variable in no factor still multiplies the sum by its number of states.
             let unused = cluster.vars.iter().filter(|&&var| !is_used[var]);
             let ones = unused.map(|&var| program.product(Vec::new(), &[var]));
-            locals.push(cluster.factors.iter().copied().chain(ones).collect());
+            locals.set(index, cluster.factors.iter().copied().chain(ones).collect());
         }
-        let none = vec![Vec::new(); locals.len()];
-        Self { program, tree, locals, upward: none.clone(), downward: none }
+        let (memory, tree_bytes) = (budget.reserve(0.0)?, tree.bytes());
+        Ok(Self { program, tree, locals, upward, downward, memory, tree_bytes })
+    }
+
+    /// Checks the budget, and pays for all that is planned so far.
+    pub fn pay(&mut self, budget: &Budget) -> Result<(), Stop> {
+        budget.check()?;
+        let lists = self.locals.bytes() + self.upward.bytes() + self.downward.bytes();
+        self.memory.cover(self.tree_bytes + lists)?;
+        self.program.pay()
     }
 
     /// A cluster's functions and the messages into it, but for the one from `except`.
     pub fn gather(&self, at: usize, except: Option<usize>) -> Vec<Id> {
         let cluster = &self.tree.clusters()[at];
-        let mut functions = self.locals[at].clone();
+        let mut functions = self.locals.of(at).to_vec();
         for &child in cluster.children.iter().filter(|&&child| Some(child) != except) {
-            functions.extend(&self.upward[child]);
+            functions.extend(self.upward.of(child));
         }
         if cluster.parent != except {
-            functions.extend(&self.downward[at]);
+            functions.extend(self.downward.of(at));
         }
         functions
     }
 
     /// Plans the message between two neighbours.
     pub fn send(&mut self, from: usize, to: usize, budget: &Budget) -> Result<(), Stop> {
-        budget.check()?;
+        self.pay(budget)?;
         let separator = &self.tree.clusters()[from.min(to)].separator;
         let message = self.program.eliminate(&self.gather(from, Some(to)), separator);
-        *(if from < to { &mut self.upward[from] } else { &mut self.downward[to] }) = message;
+        let lists = if from < to { &mut self.upward } else { &mut self.downward };
+        lists.set(from.min(to), message);
         Ok(())
     }
 

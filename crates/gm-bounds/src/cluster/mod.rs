@@ -12,6 +12,7 @@ mod full;
 mod incremental;
 mod messages;
 mod program;
+mod steps;
 mod tables;
 mod upward;
 

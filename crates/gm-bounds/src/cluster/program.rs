@@ -4,48 +4,28 @@
 //! without disturbing any earlier one. A *fixed* variable is left out of all later steps, which read
 //! the slice of each input that its current state selects.
 
-use gm_core::kernel::{MAX, SUM};
-use gm_core::{Model, Var, table_entries};
+use gm_core::{Budget, Model, Reservation, Stop, Var, table_entries};
 use gm_graph::Order;
 
+use super::steps::{Id, Place, Step, Steps};
 use crate::{Limit, partition};
 
-/// What the plan, the operands and the compiled kernel of one step take, roughly.
-const STEP_BYTES: f64 = 400.0;
+/// What a compiled step takes, and each of its operands. Kernels are shared, and paid as they come.
+pub(super) const STEP_BYTES: usize = 32;
+pub(super) const OPERAND_BYTES: usize = 32;
 /// A step drops no further variable beyond this many entries for each result. More would save
 /// nothing, and a table too large to walk would no longer show in the memory price.
 const FUSED_ENTRIES: f64 = 1024.0;
 
-/// A function's index in its program. The model's factors come first.
-pub(super) type Id = usize;
-
 /// What running a plan takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Price {
-    /// The memory that it reserves.
+    /// The memory that it reserves, beyond what the plan itself holds.
     pub bytes: f64,
     /// The entries of all joint tables that one pass visits.
     pub entries: f64,
     /// No bucket is split, so a higher limit would change nothing.
     pub is_exact: bool,
-}
-
-/// Where a table starts.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Place {
-    /// Among the tables that outlive their message's computation.
-    Kept(usize),
-    /// In the space that all messages share for their intermediate tables.
-    Scratch(usize),
-}
-
-#[derive(Debug)]
-pub(super) struct Step {
-    pub inputs: Vec<Id>,
-    pub axes: Vec<Var>,
-    pub scope: Vec<Var>,
-    pub weight: f64,
-    pub place: Place,
 }
 
 /// A function, with the variables of its scope that are not fixed, in layout order.
@@ -54,7 +34,7 @@ type Open = (Id, Vec<Var>);
 #[derive(Debug)]
 pub(super) struct Program<'a> {
     pub model: &'a Model,
-    pub steps: Vec<Step>,
+    pub steps: Steps,
     pub is_fixed: Vec<bool>,
     /// False once a bucket was split.
     pub is_exact: bool,
@@ -65,14 +45,22 @@ pub(super) struct Program<'a> {
     /// marks the sum variables.
     layout: Vec<(bool, usize)>,
     limit: Limit,
+    memory: Reservation,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(model: &'a Model, is_map: &[bool], order: &Order, limit: Limit) -> Self {
+    pub fn new(
+        model: &'a Model,
+        is_map: &[bool],
+        order: &Order,
+        limit: Limit,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         let count = model.variable_count();
-        Self {
+        Ok(Self {
+            memory: budget.reserve((count * size_of::<(bool, usize)>()) as f64)?,
             model,
-            steps: Vec::new(),
+            steps: Steps::default(),
             is_fixed: vec![false; count],
             is_exact: true,
             kept_entries: 0.0,
@@ -80,7 +68,12 @@ impl<'a> Program<'a> {
             joint_entries: 0.0,
             layout: (0..count).map(|var| (!is_map[var], count - order.position(var))).collect(),
             limit,
-        }
+        })
+    }
+
+    /// Pays for the steps that are planned so far.
+    pub fn pay(&mut self) -> Result<(), Stop> {
+        self.memory.cover(size_of_val(&*self.layout) + self.steps.bytes())
     }
 
     /// Makes these MAP variables the slowest axes, so that fixing them in turn leaves whole slices.
@@ -99,7 +92,7 @@ impl<'a> Program<'a> {
     }
 
     pub fn overhead_bytes(&self) -> f64 {
-        self.steps.len() as f64 * STEP_BYTES
+        (self.steps.len() * STEP_BYTES + self.steps.input_count() * OPERAND_BYTES) as f64
     }
 
     /// The step that writes a function, unless it is a factor of the model.
@@ -110,13 +103,13 @@ impl<'a> Program<'a> {
 
     #[inline]
     pub fn scope(&self, id: Id) -> &[Var] {
-        self.writer(id).map_or_else(|| self.model.factor(id).scope, |step| &self.steps[step].scope)
+        self.writer(id).map_or_else(|| self.model.factor(id).scope, |step| self.steps.scope(step))
     }
 
     /// The product of `inputs` as one table over `scope`, which covers their open variables.
     pub fn product(&mut self, inputs: Vec<Id>, scope: &[Var]) -> Id {
         let first = self.steps.len();
-        let (id, _) = self.push(inputs, scope.to_vec(), &[], MAX);
+        let (id, _) = self.push(inputs, scope.to_vec(), &[], false);
         self.place_tables(first, &[id]);
         id
     }
@@ -135,7 +128,7 @@ impl<'a> Program<'a> {
         pool.sort_by(|a, b| a.1.cmp(&b.1));
         let merge = |equals: &[Open]| match equals {
             [(only, _)] => *only,
-            _ => self.push(ids(equals), equals[0].1.clone(), &[], MAX).0,
+            _ => self.push(ids(equals), equals[0].1.clone(), &[], false).0,
         };
         let results: Vec<Id> = pool.chunk_by(|a, b| a.1 == b.1).map(merge).collect();
         self.place_tables(first, &results);
@@ -146,13 +139,13 @@ impl<'a> Program<'a> {
         let mut bucket: Vec<Open> = pool.extract_if(.., |open| open.1.contains(&var)).collect();
         let scopes: Vec<&[Var]> = bucket.iter().map(|open| open.1.as_slice()).collect();
         let mut groups = partition(self.model.domains(), &scopes, self.limit);
-        let mut weight = if self.is_map(var) { MAX } else { SUM };
+        let mut is_sum = !self.is_map(var);
         if groups.len() > 1 {
             self.is_exact = false;
             for group in groups {
                 let inputs = group.members.iter().map(|&member| bucket[member].0).collect();
-                pool.push(self.push(inputs, group.scope, &[var], weight));
-                weight = MAX;
+                pool.push(self.push(inputs, group.scope, &[var], is_sum));
+                is_sum = false;
             }
             return;
         }
@@ -168,7 +161,7 @@ impl<'a> Program<'a> {
                 dropped.push(other);
             }
         }
-        pool.push(self.push(ids(&bucket), axes, &dropped, weight));
+        pool.push(self.push(ids(&bucket), axes, &dropped, is_sum));
     }
 
     fn open_scope(&self, id: Id) -> Vec<Var> {
@@ -178,25 +171,25 @@ impl<'a> Program<'a> {
         scope
     }
 
-    fn push(&mut self, inputs: Vec<Id>, mut axes: Vec<Var>, dropped: &[Var], weight: f64) -> Open {
+    fn push(&mut self, inputs: Vec<Id>, mut axes: Vec<Var>, dropped: &[Var], is_sum: bool) -> Open {
         axes.sort_unstable_by_key(|&var| self.layout[var]);
         self.joint_entries += table_entries(self.model.domains(), &axes);
         let scope: Vec<Var> = axes.iter().copied().filter(|var| !dropped.contains(var)).collect();
-        let open = (self.model.factor_count() + self.steps.len(), scope.clone());
-        self.steps.push(Step { inputs, axes, scope, weight, place: Place::Scratch(0) });
-        open
+        let (id, place) = (self.model.factor_count() + self.steps.len(), Place::Scratch(0));
+        self.steps.push(Step { inputs: &inputs, axes: &axes, scope: &scope, is_sum, place });
+        (id, scope)
     }
 
     /// Gives the steps from `first` on their places. Only the `results` are read by later ones.
     fn place_tables(&mut self, first: usize, results: &[Id]) {
         let mut scratch = 0.0;
-        for (id, step) in (self.model.factor_count() + first..).zip(&mut self.steps[first..]) {
-            let entries = table_entries(self.model.domains(), &step.scope);
-            if results.contains(&id) {
-                step.place = Place::Kept(self.kept_entries as usize);
+        for step in first..self.steps.len() {
+            let entries = table_entries(self.model.domains(), self.steps.scope(step));
+            if results.contains(&(self.model.factor_count() + step)) {
+                self.steps.put(step, Place::Kept(self.kept_entries as usize));
                 self.kept_entries += entries;
             } else {
-                step.place = Place::Scratch(scratch as usize);
+                self.steps.put(step, Place::Scratch(scratch as usize));
                 scratch += entries;
             }
         }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use gm_core::kernel::Plan;
+use gm_core::kernel::{MAX, Plan, SUM};
 use gm_core::{Budget, Factor, Reservation, State, Stop, Table, Var};
 use hashbrown::HashMap;
 
-use super::program::{Id, Place, Program};
+use super::program::{OPERAND_BYTES, Program, STEP_BYTES};
+use super::steps::{Id, Place};
 
 /// The kernel checks the budget only in large steps, so runs of small ones are checked this often.
 const STEPS_PER_CHECK: usize = 64;
@@ -18,15 +19,18 @@ struct Operand<'a> {
     factor: Option<&'a [f64]>,
     start: usize,
     /// Its fixed variables, in `Tables::strides`.
-    fixed: Range<usize>,
+    fixed: Range<u32>,
 }
 
 #[derive(Debug)]
 struct Compiled {
-    kernel: usize,
+    kernel: u32,
+    is_sum: bool,
     first_operand: usize,
     output: Range<usize>,
 }
+
+const _: () = assert!(size_of::<Compiled>() <= STEP_BYTES && size_of::<Operand>() <= OPERAND_BYTES);
 
 #[derive(Debug)]
 pub(super) struct Tables<'a> {
@@ -37,28 +41,35 @@ pub(super) struct Tables<'a> {
     kernels: Vec<Plan>,
     operands: Vec<Operand<'a>>,
     strides: Vec<(Var, usize)>,
-    _overhead: Reservation,
+    /// What the kernels hold, with the keys by which they were found.
+    kernel_bytes: usize,
+    overhead: Reservation,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(program: Program<'a>, budget: &Budget) -> Result<Self, Stop> {
+    pub fn new(mut program: Program<'a>, budget: &Budget) -> Result<Self, Stop> {
+        program.pay()?;
         // A refusal names the whole price.
         drop(budget.reserve(program.price().bytes)?);
         let mut tables = Self {
-            _overhead: budget.reserve(program.overhead_bytes())?,
+            kernel_bytes: 0,
+            overhead: budget.reserve(program.overhead_bytes())?,
             buffer: Table::zeroed(program.kept_entries + program.scratch_entries, budget)?,
             compiled: Vec::with_capacity(program.steps.len()),
             kernels: Vec::new(),
-            operands: Vec::new(),
+            operands: Vec::with_capacity(program.steps.input_count()),
             strides: Vec::new(),
             program,
         };
         let (mut known, mut shape) = (HashMap::new(), Vec::new());
+        let priced = tables.program.overhead_bytes() as usize;
         for step in 0..tables.program.steps.len() {
             if step.is_multiple_of(STEPS_PER_CHECK) {
                 budget.check()?;
             }
             tables.compile(step, &mut known, &mut shape);
+            let strides = size_of::<(Var, usize)>() * tables.strides.capacity();
+            tables.overhead.cover(priced + tables.kernel_bytes + strides)?;
         }
         Ok(tables)
     }
@@ -70,13 +81,13 @@ impl<'a> Tables<'a> {
         shape: &mut Vec<usize>,
     ) {
         let program = &self.program;
-        let (step, domains) = (&program.steps[index], program.model.domains());
+        let (step, domains) = (program.steps.get(index), program.model.domains());
         let first_operand = self.operands.len();
         shape.clear();
         shape.extend(
             step.axes.iter().map(|v| 2 * domains[*v] + usize::from(step.scope.contains(v))),
         );
-        for &id in &step.inputs {
+        for &id in step.inputs {
             shape.push(usize::MAX);
             let first_fixed = self.strides.len();
             for (var, stride) in (Factor { scope: program.scope(id), table: &[] }).strides(domains)
@@ -90,12 +101,15 @@ impl<'a> Tables<'a> {
                 Some(writer) => (None, self.compiled[writer].output.start),
                 None => (Some(program.model.factor(id).table), 0),
             };
-            self.operands.push(Operand { factor, start, fixed: first_fixed..self.strides.len() });
+            let fixed = first_fixed as u32..self.strides.len() as u32;
+            self.operands.push(Operand { factor, start, fixed });
         }
         let kernel = *known.entry_ref(shape.as_slice()).or_insert_with(|| {
             let mut plan = Plan::default();
             let scopes = step.inputs.iter().map(|&id| program.scope(id));
-            plan.compile(domains, &step.axes, &step.scope, scopes);
+            plan.compile(domains, step.axes, step.scope, scopes);
+            // Both lists of kernels may be half empty.
+            self.kernel_bytes += plan.bytes() + 2 * size_of::<Plan>() + size_of_val(&**shape);
             self.kernels.push(plan);
             self.kernels.len() - 1
         });
@@ -104,7 +118,12 @@ impl<'a> Tables<'a> {
             Place::Scratch(start) => program.kept_entries as usize + start,
         };
         let output = start..start + self.kernels[kernel].output_len();
-        self.compiled.push(Compiled { kernel, first_operand, output });
+        self.compiled.push(Compiled {
+            kernel: kernel as u32,
+            is_sum: step.is_sum,
+            first_operand,
+            output,
+        });
     }
 
     /// Runs some steps, with each fixed variable at its entry of `states`.
@@ -118,13 +137,13 @@ impl<'a> Tables<'a> {
             if index % STEPS_PER_CHECK == STEPS_PER_CHECK - 1 {
                 budget.check()?;
             }
-            let Compiled { kernel, first_operand, output } = &self.compiled[index];
+            let Compiled { kernel, is_sum, first_operand, output } = &self.compiled[index];
             let (before, rest) = self.buffer.split_at_mut(output.start);
             let (out, after) = rest.split_at_mut(output.len());
             let (before, after) = (&*before, &*after);
             let input = |input: usize| {
                 let operand = &self.operands[first_operand + input];
-                let fixed = &self.strides[operand.fixed.clone()];
+                let fixed = &self.strides[operand.fixed.start as usize..operand.fixed.end as usize];
                 let slice: usize = fixed.iter().map(|&(var, stride)| states[var] * stride).sum();
                 match (operand.factor, operand.start + slice) {
                     (Some(table), start) => &table[start..],
@@ -132,7 +151,8 @@ impl<'a> Tables<'a> {
                     (None, start) => &after[start - output.end..],
                 }
             };
-            self.kernels[*kernel].run(&input, self.program.steps[index].weight, out, budget)?;
+            let weight = if *is_sum { SUM } else { MAX };
+            self.kernels[*kernel as usize].run(&input, weight, out, budget)?;
         }
         Ok(())
     }
@@ -141,7 +161,7 @@ impl<'a> Tables<'a> {
     pub fn function(&self, id: Id) -> Factor<'_> {
         let Some(step) = self.program.writer(id) else { return self.program.model.factor(id) };
         let table = &self.buffer[self.compiled[step].output.clone()];
-        Factor { scope: &self.program.steps[step].scope, table }
+        Factor { scope: self.program.steps.scope(step), table }
     }
 
     /// The product of `functions` at `states`.

@@ -6,8 +6,9 @@
 use gm_core::{Budget, Factor, Problem, Stop, Var, table_entries};
 use gm_graph::JoinTree;
 
-use super::messages::Messages;
-use super::program::{Id, Price, Program};
+use super::messages::{Lists, Messages};
+use super::program::{Price, Program};
+use super::steps::Id;
 use super::tables::Tables;
 use crate::Limit;
 
@@ -26,7 +27,7 @@ pub struct Stage {
 #[derive(Debug)]
 pub struct UpwardPlan<'a> {
     program: Program<'a>,
-    messages: Vec<Vec<Id>>,
+    messages: Lists,
     stages: Vec<Vec<Stage>>,
 }
 
@@ -34,11 +35,12 @@ impl<'a> UpwardPlan<'a> {
     /// Plans a message from each cluster. The root's is the bound on the optimum.
     pub fn new(problem: &'a Problem, tree: &JoinTree, budget: &Budget) -> Result<Self, Stop> {
         tree.check_for(problem.model())?;
-        let program = Program::new(problem.model(), problem.is_map(), tree.order(), Limit::None);
-        let mut messages = Messages::new(program, tree);
+        let program =
+            Program::new(problem.model(), problem.is_map(), tree.order(), Limit::None, budget)?;
+        let mut messages = Messages::new(program, tree, budget)?;
         let mut all_stages = Vec::with_capacity(tree.clusters().len());
         for (index, cluster) in tree.clusters().iter().enumerate() {
-            budget.check()?;
+            messages.pay(budget)?;
             let mut own = cluster.own_vars();
             own.sort_by_key(|&var| (problem.is_map()[var], tree.order().position(var)));
             let mut stages: Vec<Stage> = Vec::new();
@@ -57,7 +59,7 @@ impl<'a> UpwardPlan<'a> {
                 stages
                     .insert(0, Stage { vars, functions: std::mem::replace(&mut functions, after) });
             }
-            messages.upward[index] = messages.program.eliminate(&functions, &left);
+            messages.upward.set(index, messages.program.eliminate(&functions, &left));
             all_stages.push(stages);
         }
         Ok(Self { program: messages.program, messages: messages.upward, stages: all_stages })
@@ -80,14 +82,14 @@ impl<'a> UpwardPlan<'a> {
 #[derive(Debug)]
 pub struct UpwardMessages<'a> {
     tables: Tables<'a>,
-    messages: Vec<Vec<Id>>,
+    messages: Lists,
     stages: Vec<Vec<Stage>>,
 }
 
 impl UpwardMessages<'_> {
     /// The functions whose product is the message of `cluster`.
     pub fn of(&self, cluster: usize) -> impl Iterator<Item = Factor<'_>> {
-        self.messages[cluster].iter().map(|&id| self.tables.function(id))
+        self.messages.of(cluster).iter().map(|&id| self.tables.function(id))
     }
 
     /// The stages of `cluster` from the top down, so those of MAP variables come first.
@@ -102,6 +104,6 @@ impl UpwardMessages<'_> {
 
     /// The bound on the optimum.
     pub fn bound(&self) -> f64 {
-        self.tables.at(&self.messages[self.messages.len() - 1], &[])
+        self.tables.at(self.messages.of_root(), &[])
     }
 }

@@ -129,6 +129,15 @@ impl Plan {
         self.tiles * self.block_kept
     }
 
+    /// The memory that the plan holds.
+    pub fn bytes(&self) -> usize {
+        let lists = [&self.outer_sizes, &self.strides, &self.offsets, &self.loop_axes];
+        size_of::<Self>()
+            + size_of::<usize>() * lists.iter().map(|list| list.capacity()).sum::<usize>()
+            + size_of::<Input>() * self.inputs.capacity()
+            + self.is_kept.capacity()
+    }
+
     pub(super) fn block_len(&self) -> usize {
         self.block_kept * self.block_dropped
     }

@@ -136,6 +136,9 @@ impl<'a> Schedule<'a> {
 
     /// Leaves the remaining time to local search. Without a deadline, that ends when it stalls.
     fn give_up(&mut self, stop: Stop) -> Result<(), Stop> {
+        if matches!(stop, Stop::Memory { .. }) && self.budget.time_left().is_some() {
+            tracing::warn!("only local search goes on, since the proof {stop}");
+        }
         let mut work = self.attempt.effort;
         loop {
             let before = self.root.lower_bound();
