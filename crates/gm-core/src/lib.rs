@@ -38,6 +38,7 @@ pub mod testing;
 
 pub use bayes::{
     BuildError, Conditional, MAX_NETWORK_ENTRIES, NetworkBuilder, NotBayesian, conditional_tables,
+    rounding_allowance,
 };
 pub use budget::{Budget, Cancel, Interruption, Reservation, Stop};
 pub use factor::{Arena, Factor, Odometer, State, Var, table_entries};

@@ -13,6 +13,7 @@ const COMPARED_CHARS: usize = 64;
 
 /// Why a name, or a question put in names, does not fit a network.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum NameError {
     #[error("there is no variable {name:?}{}", suggestion(.nearest.as_deref()))]

@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::{Model, NameError, Names, Problem, Query, State, Var};
+use crate::model::{check_ln_weights, check_weights};
+use crate::{Model, ModelError, NameError, Names, Problem, Query, State, Var};
 
 /// A model with the names of its variables and states.
 #[derive(Clone, Debug, PartialEq)]
@@ -141,8 +142,15 @@ impl Network {
     /// Soft evidence for [`Query::likelihoods`]: one weight for each state of the named variable.
     pub fn likelihood(&self, name: &str, weights: &[f64]) -> Result<(Var, Vec<f64>), NameError> {
         let var = self.variable(name)?;
-        self.check_likelihood(var, weights)?;
+        self.check_likelihood(var, weights, check_weights)?;
         Ok((var, weights.to_vec()))
+    }
+
+    /// Like [`likelihood`](Self::likelihood), in logarithms, for [`Query::ln_likelihoods`].
+    pub fn ln_likelihood(&self, name: &str, lns: &[f64]) -> Result<(Var, Vec<f64>), NameError> {
+        let var = self.variable(name)?;
+        self.check_likelihood(var, lns, check_ln_weights)?;
+        Ok((var, lns.to_vec()))
     }
 
     /// The query that maximises the variables `map`, given pairs of a variable and its state.
@@ -180,7 +188,13 @@ impl Network {
                 return Err(NameError::ObservedAndQueried { variable: self.name(var).into() });
             }
         }
-        query.likelihoods.iter().try_for_each(|(var, weights)| self.check_likelihood(*var, weights))
+        for (var, weights) in &query.likelihoods {
+            self.check_likelihood(*var, weights, check_weights)?;
+        }
+        for (var, lns) in &query.ln_likelihoods {
+            self.check_likelihood(*var, lns, check_ln_weights)?;
+        }
+        Ok(())
     }
 
     /// Like [`Problem::new`], with mistakes reported by name.
@@ -201,10 +215,15 @@ impl Network {
         if exists { Ok(()) } else { Err(self.no_state(var, &state.to_string())) }
     }
 
-    fn check_likelihood(&self, var: Var, weights: &[f64]) -> Result<(), NameError> {
+    fn check_likelihood(
+        &self,
+        var: Var,
+        weights: &[f64],
+        check_values: fn(&[f64]) -> Result<(), ModelError>,
+    ) -> Result<(), NameError> {
         self.check_variable(var)?;
         let states = self.model.domains()[var];
-        if weights.len() != states || !weights.iter().all(|w| (0.0..f64::INFINITY).contains(w)) {
+        if weights.len() != states || check_values(weights).is_err() {
             return Err(NameError::Likelihood { variable: self.name(var).into(), states });
         }
         Ok(())

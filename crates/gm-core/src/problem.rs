@@ -3,6 +3,8 @@
 use crate::{Model, ModelError, State, Stop, Var};
 
 /// Which variables to maximise, and what is known.
+///
+/// It may gain fields, so end a literal with `..Query::default()`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     /// The variables whose most probable joint state is wanted. All others are summed out.
@@ -11,6 +13,24 @@ pub struct Query {
     pub evidence: Vec<(Var, State)>,
     /// Soft evidence: a plain weight for each state of a variable.
     pub likelihoods: Vec<(Var, Vec<f64>)>,
+    /// More soft evidence, as natural logarithms: for weights that a double cannot hold.
+    pub ln_likelihoods: Vec<(Var, Vec<f64>)>,
+    #[doc(hidden)]
+    pub _may_grow: (),
+}
+
+impl Query {
+    /// All the soft evidence, plain or not, as natural logarithms.
+    pub fn soft_evidence(&self) -> impl Iterator<Item = (Var, Vec<f64>)> {
+        let ln = |weights: &[f64]| weights.iter().map(|weight| weight.ln()).collect();
+        let plain = self.likelihoods.iter().map(move |(var, weights)| (*var, ln(weights)));
+        plain.chain(self.ln_likelihoods.iter().cloned())
+    }
+
+    /// Whether there is any soft evidence, plain or not.
+    pub fn has_soft_evidence(&self) -> bool {
+        !self.likelihoods.is_empty() || !self.ln_likelihoods.is_empty()
+    }
 }
 
 /// Why a query does not fit a model.
@@ -69,11 +89,16 @@ impl Problem {
             is_map[var] = true;
         }
         let mut clamped = model.clamp(|var| observed[var]);
-        if !query.likelihoods.is_empty() {
+        if query.has_soft_evidence() {
             let mut soft = Model::new(model.domains().to_vec()).expect("a model's own domains");
             for &(var, ref weights) in &query.likelihoods {
                 states_of(var)?;
                 soft.add_factor(&[var], weights)
+                    .map_err(|cause| QueryError::Likelihood { var, cause })?;
+            }
+            for &(var, ref lns) in &query.ln_likelihoods {
+                states_of(var)?;
+                soft.add_ln_factor(&[var], lns)
                     .map_err(|cause| QueryError::Likelihood { var, cause })?;
             }
             soft.clamp(|var| observed[var]).factors().for_each(|factor| clamped.push(factor));

@@ -6,6 +6,7 @@ mod structure;
 
 use crate::{LN_ZERO, Model, ModelError, NameError, Names, Network, Var, table_entries};
 use rows::Rows;
+pub use rows::rounding_allowance;
 use structure::variable_on_cycle;
 pub use structure::{NotBayesian, conditional_tables};
 
@@ -15,6 +16,7 @@ pub const MAX_NETWORK_ENTRIES: usize = 1 << 26;
 
 /// Why a network cannot be built.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum BuildError {
     #[error(transparent)]
@@ -41,6 +43,7 @@ pub enum BuildError {
 ///
 /// A row has an entry for each state of the variable, and is scaled to sum to 1.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Conditional {
     /// A row for each joint state of the parents, the last parent fastest. Each must sum to 1, up
     /// to rounding for print.

@@ -12,6 +12,12 @@ const MOST_ROUNDING: f64 = 0.05;
 /// Rows are exponentiated about this many entries at a time, which stay in the cache.
 const BATCH_ENTRIES: usize = 2048;
 
+/// How far rounding for print can take the sum of a distribution over `states` states from 1.
+#[doc(hidden)]
+pub fn rounding_allowance(states: usize) -> f64 {
+    MOST_ROUNDING.min(ROUNDING_PER_ENTRY * states as f64)
+}
+
 /// The family that the rows belong to.
 pub(super) struct Rows<'a> {
     pub names: &'a Names,
@@ -28,7 +34,7 @@ impl Rows<'_> {
     ) -> Result<Vec<f64>, BuildError> {
         let (&child, parents) = self.scope.split_last().expect("a variable");
         let (variable, states) = (self.names.name(child), self.names.states(child).len());
-        let rounding = MOST_ROUNDING.min(ROUNDING_PER_ENTRY * states as f64);
+        let rounding = rounding_allowance(states);
         let is_noisy_max = matches!(conditional, Conditional::NoisyMax(_));
         let (mut rows, expected, slack) = match conditional {
             Conditional::Probabilities(rows) => (rows, entries, rounding),

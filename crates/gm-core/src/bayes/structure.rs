@@ -8,6 +8,7 @@ const ROW_TOLERANCE: f64 = 1e-4;
 
 /// Why a model is not a Bayesian network.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum NotBayesian {
     #[error("factor {factor} is not a distribution over its last variable")]
