@@ -29,12 +29,14 @@ mod mini_bucket;
 mod partition;
 mod sum;
 
+pub use cluster::{Price, ValueBounds, cluster_bound, marginals};
+// The searches on join trees drive these step by step.
+#[doc(hidden)]
 pub use cluster::{
-    FullPlan, IncrementalBounds, IncrementalPlan, Price, Stage, UpwardMessages, UpwardPlan,
-    ValueBounds, cluster_bound, marginals,
+    FullPlan, IncrementalBounds, IncrementalPlan, Stage, UpwardMessages, UpwardPlan,
 };
 pub use exact::eliminate_exactly;
-pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme};
+pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme, StateBound, StateBounds};
 pub use partition::Limit;
 #[doc(hidden)]
 pub use partition::{Group, partition};

@@ -1,6 +1,6 @@
 //! Mini-bucket bounds and exact elimination against enumeration.
 
-use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme, eliminate_exactly};
+use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme, StateBound, eliminate_exactly};
 use gm_core::testing::{all_values, assert_solved, at_most, close, optimum, random_problem};
 use gm_core::{Budget, Incumbent, Model, Problem, Query, Stop, seeded};
 use gm_graph::{Constraint, Order, min_fill};
@@ -82,11 +82,11 @@ fn no_assignment_exceeds_the_bound_of_one_of_its_states() {
         let buckets = bound(&problem, &order, Limit::Variables(limit), Scheme::Tuned { sweeps: 6 });
         let values = all_values(&problem);
         let floor = buckets.upper_bound() - rng.random_range(0.0..4.0);
-        let probed = buckets.states_below(floor, 1e9, &Budget::unlimited()).unwrap();
-        let all = buckets.state_bounds(&Budget::unlimited()).unwrap();
-        assert!(probed.iter().all(|state| state.2 <= floor));
-        gained += probed.len() - all.iter().filter(|state| state.2 <= floor).count();
-        for (var, state, bound) in all.into_iter().chain(probed) {
+        let bounds = buckets.state_bounds(&Budget::unlimited()).unwrap();
+        let (all, probed) = (bounds.all(), bounds.below(floor, 1e9, &Budget::unlimited()).unwrap());
+        assert!(probed.iter().all(|state| state.bound <= floor));
+        gained += probed.len() - all.iter().filter(|state| state.bound <= floor).count();
+        for StateBound { var, state, bound } in all.into_iter().chain(probed) {
             let with_state = values.iter().filter(|(states, _)| states[var] == state);
             let best = with_state.map(|(_, value)| *value).fold(gm_core::LN_ZERO, f64::max);
             assert!(at_most(best, bound), "seed {seed}");

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 
 use crate::gauge;
+use crate::interval::Contradiction;
 
 /// Why a computation ended before its result was complete.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -26,6 +27,9 @@ pub enum Stop {
     /// The arguments do not fit each other, or one is out of range.
     #[error("{0}")]
     Invalid(&'static str),
+    /// The bounds of a computation that reports to no [`Progress`](crate::Progress) have crossed.
+    #[error(transparent)]
+    Internal(#[from] Contradiction),
 }
 
 impl Stop {

@@ -7,12 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::{Interval, LN_ZERO, Model, Progress, State};
-
-/// Two results that were reported as proofs cannot both be true.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[error("the lower bound {} is above the upper bound {}", .0.lower, .0.upper)]
-pub struct Contradiction(pub Interval);
+use crate::{Contradiction, Interval, LN_ZERO, Model, Progress, State};
 
 /// All that is known about a problem's optimum.
 #[derive(Clone, Debug, PartialEq)]

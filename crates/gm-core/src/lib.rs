@@ -22,6 +22,7 @@ mod factor;
 pub mod gauge;
 mod incidence;
 mod incumbent;
+mod interval;
 pub mod kernel;
 pub mod math;
 mod meter;
@@ -43,13 +44,14 @@ pub use bayes::{
 pub use budget::{Budget, Cancel, Interruption, Reservation, Stop};
 pub use factor::{Arena, Factor, Odometer, State, Var, table_entries};
 pub use incidence::Incidence;
-pub use incumbent::{Best, Contradiction, Incumbent};
+pub use incumbent::{Best, Incumbent};
+pub use interval::{Contradiction, Interval};
 pub use meter::{ENTRY_WORK, Meter};
 pub use model::{MAX_LN_MAGNITUDE, MAX_STATES, Model, ModelError};
 pub use names::{NameError, Names};
 pub use network::Network;
 pub use problem::{Problem, Query, QueryError};
-pub use progress::{Interval, Progress, check_tolerance};
+pub use progress::{Progress, check_tolerance};
 pub use table::Table;
 
 /// The logarithm of a zero weight.

@@ -8,10 +8,7 @@ use std::collections::BinaryHeap;
 use gm_core::Rng;
 use rand::RngExt;
 
-/// Neither side has less than this share of the vertices.
-const SMALLER_SIDE: f64 = 0.4;
-/// A pass ends after this many moves in a row that gave no better cut.
-const PATIENCE: usize = 200;
+use crate::constants::{PATIENCE, SMALLER_SIDE};
 
 /// Vertices, and edges that may join any number of them.
 pub(crate) struct Hypergraph {

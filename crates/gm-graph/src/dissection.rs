@@ -9,10 +9,7 @@ use rand::seq::SliceRandom;
 
 use crate::Order;
 use crate::bisection::Hypergraph;
-
-/// The starts of all bisections at one depth visit about this many factors together, within `STARTS`.
-const FACTORS_PER_LEVEL: usize = 20_000;
-const STARTS: (usize, usize) = (2, 12);
+use crate::constants::{FACTORS_PER_LEVEL, STARTS};
 
 /// An order that eliminates each separator after the parts that it separates.
 pub fn hypergraph_order(model: &Model, rng: &mut Rng, budget: &Budget) -> Result<Order, Stop> {

@@ -17,6 +17,7 @@
 //! ```
 
 mod bisection;
+mod constants;
 mod dissection;
 mod join_tree;
 mod min_degree;

@@ -6,12 +6,8 @@ use std::collections::BinaryHeap;
 
 use gm_core::{Budget, Stop, Var};
 
+use crate::constants::{HOPELESS_DEGREE, HUB_LEN};
 use crate::{OrderCost, PrimalGraph};
-
-/// No table over this many variables can exist, so larger cliques are not worth their edges.
-const HOPELESS_DEGREE: usize = 48;
-/// Longer lists are not scanned each time a neighbour goes, which would be quadratic at a hub.
-const HUB_LEN: usize = 256;
 
 /// A graph from which some variables have been eliminated.
 #[derive(Clone, Debug)]

@@ -4,23 +4,13 @@ use gm_core::{Budget, LN_ZERO, Problem, Stop, Var, seeded};
 use rand::RngExt;
 use rayon::prelude::*;
 
+use crate::constants::{
+    BATCH, BLURS, LEAST_LN_SIZE, MIN_FILL_VERTICES, NUMBERING_HANDICAP, SIZE_EXPONENTS,
+    TASK_VERTICES,
+};
 use crate::min_degree::Remainder;
 use crate::min_fill::{BitMatrix, Trial, as_numbered};
 use crate::{Constraint, Order, OrderCost, PrimalGraph};
-
-/// Min-fill is cubic at worst, so minimum degree first cuts larger graphs down to this.
-const MIN_FILL_VERTICES: usize = 4096;
-
-/// Trials run side by side in batches of this size, so the result is the same on any threads.
-const BATCH: usize = 8;
-/// A thread is worth waking for trials over this many vertices in all.
-const TASK_VERTICES: usize = 400;
-
-/// Even a variable that is as good as fixed takes up an axis.
-const LEAST_LN_SIZE: f64 = 0.05;
-
-/// The order of the numbering tends to be deep, so it has to be this many nats cheaper to be taken.
-const NUMBERING_HANDICAP: f64 = 1.0;
 
 /// The best of `trials` runs of min-fill, with its cost.
 pub fn min_fill(
@@ -162,9 +152,8 @@ impl OrderSearch {
         budget: &Budget,
     ) -> Result<Option<(Vec<usize>, OrderCost)>, Stop> {
         budget.check()?;
-        // Trials take turns in how much a large domain weighs, and later ones blur the scores.
-        let exponent = [0.5, 0.25, 0.75, 0.0][trial % 4];
-        let blur = [0.0, 0.0, 0.15, 0.3, 0.6][trial % 5];
+        let exponent = SIZE_EXPONENTS[trial % SIZE_EXPONENTS.len()];
+        let blur = BLURS[trial % BLURS.len()];
         let smallest =
             self.ln_sizes.iter().copied().filter(|&ln| ln > 0.0).fold(f64::MAX, f64::min);
         let largest = self.ln_sizes.iter().copied().fold(0.0, f64::max);

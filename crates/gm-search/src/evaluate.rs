@@ -4,7 +4,7 @@ use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme, evaluate_with};
 use gm_core::{Budget, Interval, Problem, State, Stop};
 use gm_graph::{Constraint, min_fill};
 
-use crate::aobb;
+use crate::and_or::aobb;
 
 /// A function with the contract of [`evaluate`].
 pub type Evaluator = fn(&Problem, &[State], f64, &Budget) -> Result<Interval, Stop>;

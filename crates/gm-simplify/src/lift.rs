@@ -85,7 +85,12 @@ impl Lift {
     }
 
     /// The assignment of the original problem that has the same value.
+    ///
+    /// # Panics
+    ///
+    /// Unless `simplified` has an entry for each variable of the simplified problem.
     pub fn assignment(&self, simplified: &[State]) -> Vec<State> {
+        assert_eq!(simplified.len(), self.vars.len(), "the assignment is of another problem");
         let mut states = vec![0; self.count];
         self.kept.iter().for_each(|&(new, old)| states[old] = simplified[new]);
         for step in self.steps.iter().rev() {

@@ -45,6 +45,7 @@ impl From<Stop> for Error {
         match stop {
             Stop::Memory { .. } => Self::MethodTooLarge(stop),
             Stop::Invalid(cause) => Self::Options(cause),
+            Stop::Internal(contradiction) => Self::Internal(contradiction),
             _ => Self::Interrupted,
         }
     }

@@ -23,7 +23,8 @@ fn solve_somehow(
     incumbent: &Incumbent,
 ) -> (f64, Result<(), Stop>) {
     let share = [0.0, 0.2, 0.5][rng.random_range(0..3)];
-    let without: Vec<_> = Technique::ALL.into_iter().filter(|_| rng.random_bool(share)).collect();
+    let without: Vec<_> =
+        Technique::ALL.iter().copied().filter(|_| rng.random_bool(share)).collect();
     let tolerance = [0.0, 1e-6, 1e-6, 1e-6, 0.01, 0.7][rng.random_range(0..6)];
     let scale = 10f64.powf(rng.random_range(-5.0..-1.5));
     let settings = Settings::new(rng.random(), tolerance, &without).scaled(scale);

@@ -51,6 +51,7 @@ pub(crate) fn marginals_of(
 
 /// The result of a full propagation.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ValueBounds {
     /// A bound on every completion of the fixed variables.
     pub total: f64,
@@ -77,6 +78,13 @@ impl<'a> FullPlan<'a> {
         is_fixed: &[bool],
         budget: &Budget,
     ) -> Result<Self, Stop> {
+        tree.check_for(problem.model())?;
+        let is_valid = is_fixed.len() == problem.variable_count()
+            && is_fixed
+                .iter()
+                .zip(problem.is_map())
+                .all(|(&is_fixed, &is_map)| is_map || !is_fixed);
+        Stop::unless(is_valid, "each variable needs a flag, and only MAP variables can be fixed")?;
         let mut program =
             Program::new(problem.model(), problem.is_map(), tree.order(), limit, budget)?;
         program.is_fixed.copy_from_slice(is_fixed);
@@ -114,6 +122,10 @@ impl<'a> FullPlan<'a> {
 
     /// Propagates, with each fixed variable at its entry of `states`.
     pub fn run(self, states: &[State], budget: &Budget) -> Result<ValueBounds, Stop> {
+        let Program { model, is_fixed, .. } = &self.program;
+        let has_state = |var: Var| !is_fixed[var] || states[var] < model.domains()[var];
+        let is_valid = states.len() == is_fixed.len() && (0..states.len()).all(has_state);
+        Stop::unless(is_valid, "each variable needs an entry, and each fixed one a state")?;
         let mut tables = Tables::new(self.program, budget)?;
         tables.run(0..tables.program.steps.len(), states, budget)?;
         let mut found = ValueBounds {

@@ -18,11 +18,8 @@ use gm_core::kernel::{Elimination, MAX};
 use gm_core::math::largest;
 use gm_core::{Budget, Factor, LN_ZERO, Stop, Table};
 
+use super::constants::{MAX_SHIFT_GROWTH, STEP_FALL, STEP_RISE};
 use super::{MiniBucket, MiniBucketPlan, MiniBuckets};
-
-/// Shifts that outgrow the first pass's by this much have diverged. Iterating on would let their
-/// rounding errors pass for a tighter bound.
-const MAX_SHIFT_GROWTH: f64 = 1e3;
 
 /// A backward message for some mini-buckets. A sender's lies before its receiver's.
 pub(super) struct Backward {
@@ -71,7 +68,11 @@ impl MiniBuckets {
             if self.largest_shift() > shift_limit {
                 break;
             }
-            step = if self.upper_bound > last { 0.7 * step } else { (1.1 * step).min(1.0) };
+            step = if self.upper_bound > last {
+                STEP_FALL * step
+            } else {
+                (STEP_RISE * step).min(1.0)
+            };
             if self.upper_bound <= best.0 {
                 best = (self.upper_bound, self.shifts.clone());
             }

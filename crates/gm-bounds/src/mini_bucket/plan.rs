@@ -5,8 +5,9 @@ use std::ops::Range;
 use gm_core::{Budget, Factor, Problem, Stop, Var, table_entries};
 use gm_graph::Order;
 
+use super::scheme::Scheme;
 use super::slab::Slab;
-use super::{Scheme, tune};
+use super::tuning_memory;
 use crate::{Limit, partition};
 
 /// Some of the tables in the bucket of one variable.
@@ -160,7 +161,8 @@ impl MiniBucketPlan {
             self.joint_entries += entries * domains[var] as f64;
             if !is_exact {
                 self.inexact_message_entries += entries;
-                self.tuning_bytes += tune::bytes_of(domains[var], entries as usize, senders.len());
+                self.tuning_bytes +=
+                    tuning_memory::bytes_of(domains[var], entries as usize, senders.len());
             }
             let message = self.slab.take(entries as usize);
             let index = self.minis.len();

@@ -13,12 +13,8 @@ use gm_core::{Budget, Factor, LN_ZERO, State, Stop, Var};
 use rayon::prelude::*;
 
 use super::backward::Backward;
+use super::constants::{INPUT_WORK, PROBE_BATCH};
 use super::{MiniBucket, MiniBuckets};
-
-/// Probes run side by side in batches, between which their work is counted.
-const BATCH: usize = 16;
-/// The work of one input of an elimination, apart from its entries.
-const INPUT_WORK: f64 = 200.0;
 
 /// What fixing a state takes off the bound.
 #[derive(Clone, Copy)]
@@ -31,48 +27,70 @@ struct Loss {
     hoped: f64,
 }
 
-impl MiniBuckets {
-    /// For each state of each MAP variable, an upper bound on the assignments that have it.
-    pub fn state_bounds(&self, budget: &Budget) -> Result<Vec<(Var, State, f64)>, Stop> {
-        let losses = self.losses(budget)?.1;
-        Ok(losses
-            .iter()
-            .map(|loss| (loss.var, loss.state, self.upper_bound - loss.least))
-            .collect())
+/// An upper bound on the assignments that give a MAP variable one of its states.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StateBound {
+    /// The variable.
+    pub var: Var,
+    /// Its state.
+    pub state: State,
+    /// No assignment with that state has a higher log value.
+    pub bound: f64,
+}
+
+/// The result of one backward pass over some [`MiniBuckets`].
+pub struct StateBounds<'a> {
+    buckets: &'a MiniBuckets,
+    backward: Backward,
+    losses: Vec<Loss>,
+}
+
+impl StateBounds<'_> {
+    /// A bound for each state of each MAP variable, in increasing order of both.
+    pub fn all(&self) -> Vec<StateBound> {
+        self.losses.iter().map(|loss| self.bound_after(loss, loss.least)).collect()
     }
 
-    /// States whose assignments are all at most `floor`, each with its bound.
+    /// States whose assignments are all at most `floor`.
     ///
-    /// About `max_work` nanoseconds go into finding more than [`state_bounds`](Self::state_bounds).
-    pub fn states_below(
+    /// About `max_work` goes into probes, which find more of them than [`all`](Self::all) does.
+    pub fn below(
         &self,
         floor: f64,
         max_work: f64,
         budget: &Budget,
-    ) -> Result<Vec<(Var, State, f64)>, Stop> {
-        let (backward, mut losses) = self.losses(budget)?;
-        losses.retain(|loss| self.upper_bound - loss.hoped <= floor);
-        let (mut proven, mut open): (Vec<Loss>, Vec<Loss>) =
-            losses.iter().partition(|loss| self.upper_bound - loss.least <= floor);
+    ) -> Result<Vec<StateBound>, Stop> {
+        let is_enough = |loss: f64| self.buckets.upper_bound - loss <= floor;
+        let hopeful = self.losses.iter().filter(|loss| is_enough(loss.hoped));
+        let (proven, mut open): (Vec<&Loss>, Vec<&Loss>) =
+            hopeful.partition(|loss| is_enough(loss.least));
+        let mut found: Vec<_> =
+            proven.iter().map(|loss| self.bound_after(loss, loss.least)).collect();
         open.sort_by(|a, b| b.hoped.total_cmp(&a.hoped));
         let mut work = 0.0;
-        for batch in open.chunks(BATCH) {
+        for batch in open.chunks(PROBE_BATCH) {
             if work >= max_work {
                 break;
             }
-            let probe = |loss: &Loss| self.probe(loss.var, loss.state, &backward, budget);
+            let probe =
+                |loss: &&Loss| self.buckets.probe(loss.var, loss.state, &self.backward, budget);
             let probes: Vec<(f64, f64)> = batch.par_iter().map(probe).collect::<Result<_, _>>()?;
             for (loss, (least, spent)) in batch.iter().zip(probes) {
-                proven.push(Loss { least, ..*loss });
+                found.extend(is_enough(least).then(|| self.bound_after(loss, least)));
                 work += spent;
             }
         }
-        let bounds =
-            proven.iter().map(|loss| (loss.var, loss.state, self.upper_bound - loss.least));
-        Ok(bounds.filter(|&(_, _, bound)| bound <= floor).collect())
+        Ok(found)
     }
 
-    fn losses(&self, budget: &Budget) -> Result<(Backward, Vec<Loss>), Stop> {
+    fn bound_after(&self, of: &Loss, loss: f64) -> StateBound {
+        StateBound { var: of.var, state: of.state, bound: self.buckets.upper_bound - loss }
+    }
+}
+
+impl MiniBuckets {
+    /// Runs the backward pass that bounds every state of every MAP variable.
+    pub fn state_bounds(&self, budget: &Budget) -> Result<StateBounds<'_>, Stop> {
         let mut backward = Backward::new(&self.plan, |mini| self.plan.is_map[mini.var], budget)?;
         self.backward(&mut backward, 0.0, budget)?;
         let (mut losses, mut marginals) = (Vec::new(), Vec::new());
@@ -89,7 +107,7 @@ impl MiniBuckets {
                 }
             }
         }
-        Ok((backward, losses))
+        Ok(StateBounds { buckets: self, backward, losses })
     }
 
     /// The loss of fixing all copies of `var`, and the work that it took to find.

@@ -1,6 +1,6 @@
 //! The value of one assignment. Fixing it often cuts most of the model, so simplifying comes after.
 
-use gm_core::{Budget, Incumbent, Interval, Problem, Progress, State, Stop};
+use gm_core::{Budget, Incumbent, Interval, Problem, Progress, State, Stop, check_tolerance};
 
 use super::Summation;
 use super::plan::if_it_fits;
@@ -9,7 +9,7 @@ use super::tuning::ROUNDING_SHARE;
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///
 /// A sum that is not cheap goes to `search`, simplified and with the tolerance that is left. It
-/// fails only if nothing at all was proved.
+/// fails only if nothing at all was proved, or if what was proved is a contradiction.
 pub fn evaluate_with(
     problem: &Problem,
     assignment: &[State],
@@ -17,9 +17,13 @@ pub fn evaluate_with(
     budget: &Budget,
     search: impl FnOnce(&Problem, f64, &dyn Progress) -> Result<(), Stop>,
 ) -> Result<Interval, Stop> {
+    check_tolerance(tolerance)?;
+    problem.check_assignment(assignment)?;
     let searched = |sum: &Problem, tolerance: f64| {
-        let total = Incumbent::default();
-        match search(sum, tolerance, &total) {
+        let total = Incumbent::default().for_model(sum.model());
+        let outcome = search(sum, tolerance, &total);
+        total.check()?;
+        match outcome {
             Err(stop) if total.optimum() == Interval::UNKNOWN => Err(stop),
             _ => Ok(total.optimum()),
         }

@@ -129,7 +129,12 @@ impl<'a> Search<'a> {
     fn close_assignment(&mut self, value: Option<f64>) -> Result<(), Stop> {
         let value = match value {
             Some(value) => Interval::exact(value),
-            None => (self.evaluate)(self.problem, &self.states, self.tolerance / 2.0, self.budget)?,
+            None => (self.evaluate)(self.problem, &self.states, self.tolerance / 2.0, self.budget)
+                .inspect_err(|stop| {
+                    if let Stop::Internal(contradiction) = stop {
+                        self.progress.crossed(contradiction.0);
+                    }
+                })?,
         };
         self.progress.solution(&self.states, value);
         self.closed = self.closed.max(value.upper);

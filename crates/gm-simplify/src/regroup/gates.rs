@@ -7,8 +7,7 @@
 use gm_core::math::{argmax, largest, ln_add};
 use gm_core::{Factor, LN_ZERO, Problem, State, Var};
 
-/// Two logarithms this close, relative to their size, differ only by the rounding that made them.
-const ROUNDING: f64 = 256.0 * f64::EPSILON;
+use crate::constants::GATE_ROUNDING;
 
 /// One input of a gate.
 #[derive(Clone, Debug)]
@@ -40,7 +39,7 @@ pub(super) fn ln_complement(ln: f64) -> f64 {
 }
 
 fn is_close(a: f64, b: f64) -> bool {
-    a == b || (a - b).abs() <= ROUNDING * (1.0 + a.max(b).abs())
+    a == b || (a - b).abs() <= GATE_ROUNDING * (1.0 + a.max(b).abs())
 }
 
 impl Cause {

@@ -15,14 +15,8 @@ use gm_core::{Budget, Factor, LN_ZERO, Model, Problem, Stop, Var};
 use gm_graph::{OrderSearch, PrimalGraph, PseudoTree};
 
 use crate::Lift;
+use crate::constants::{LEAST_CAUSES, MOST_STATES, MOST_TRIALS, TRIALS_PER_THOUSAND};
 
-/// A gate with fewer causes is a single small table in any order.
-const LEAST_CAUSES: usize = 3;
-/// Two causes may end up in one table, which for larger ones would dwarf the links that it replaces.
-const MOST_STATES: usize = 6;
-/// The runs of min-fill on the graph of stars, for each thousand causes in all.
-const TRIALS_PER_THOUSAND: usize = 8;
-const MOST_TRIALS: usize = 16;
 /// The memory for each variable of each scope, while the model is rewritten.
 const SCOPE_BYTES: usize = 400;
 

@@ -6,17 +6,13 @@
 use gm_core::math::larger;
 use gm_core::{LN_ZERO, State, Var};
 
-use super::draft::Draft;
+use super::rewriter::Rewriter;
+use crate::constants::{CHAMPIONS, MAX_DOMINANCE_DEGREE};
 
-/// Only this many states are tried as the better one, so the test is linear in the tables.
-const CHAMPIONS: usize = 3;
-/// A hub is touched again by each change around it, which would make its tests quadratic.
-const MAX_DEGREE: usize = 512;
-
-impl Draft<'_> {
+impl Rewriter<'_> {
     pub fn remove_dominated_states(&mut self, var: Var) {
         let states = self.domains[var];
-        if states == 1 || self.degrees[var] > MAX_DEGREE {
+        if states == 1 || self.degrees[var] > MAX_DOMINANCE_DEGREE {
             return;
         }
         let mut ranked: Vec<State> = (0..states).collect();

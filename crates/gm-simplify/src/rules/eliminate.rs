@@ -3,15 +3,13 @@
 use gm_core::kernel::{MAX, SUM};
 use gm_core::{Var, table_entries};
 
-use super::draft::Draft;
+use super::rewriter::Rewriter;
+use crate::constants::MAX_ELIMINATION_DEGREE;
 use crate::lift::Step;
 
-/// A variable with more factors than this is not looked at: its message is all but never small.
-const MAX_DEGREE: usize = 8;
-
-impl Draft<'_> {
+impl Rewriter<'_> {
     pub fn try_to_eliminate(&mut self, var: Var) {
-        if self.domains[var] == 1 || self.degrees[var] > MAX_DEGREE {
+        if self.domains[var] == 1 || self.degrees[var] > MAX_ELIMINATION_DEGREE {
             return;
         }
         let (mut axes, mut largest) = (Vec::new(), 1);

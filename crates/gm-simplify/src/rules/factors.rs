@@ -4,17 +4,11 @@ use gm_core::kernel::{Elimination, MAX, SUM};
 use gm_core::math::argmax;
 use gm_core::{Budget, Factor, LN_ZERO, State, Var, table_entries};
 
-use super::draft::Draft;
+use super::rewriter::Rewriter;
+use crate::constants::{ERROR_SHARE, MAX_SCANNED_DEGREE, SPLIT_ROUNDING};
 use crate::lift::Step;
 
-/// Two logarithms this close, relative to their size, differ only by the rounding that made them.
-const ROUNDING: f64 = 16.0 * f64::EPSILON;
-/// One split may spend this share of what is left of the allowance, so that none starves the rest.
-const ERROR_SHARE: f64 = 0.25;
-/// A factor whose variables all have more factors than this is not compared with them.
-const MAX_SCANNED_DEGREE: usize = 256;
-
-impl<'a> Draft<'a> {
+impl<'a> Rewriter<'a> {
     pub fn inspect(&mut self, index: usize) {
         let Some(factor) = self.factors[index] else { return };
         let has_zeros = factor.table.contains(&LN_ZERO);
@@ -67,7 +61,7 @@ impl<'a> Draft<'a> {
             let agrees = |block: &[f64], state: State, slack: f64| {
                 let pairs = block[state * inner..][..inner].iter().zip(&block[pivot * inner..]);
                 pairs.map(|(&entry, &rest)| (entry, rest + unary(state))).all(|(entry, product)| {
-                    let rounding = ROUNDING * (1.0 + entry.max(product).abs());
+                    let rounding = SPLIT_ROUNDING * (1.0 + entry.max(product).abs());
                     entry == product || (entry - product).abs() <= rounding + slack
                 })
             };
@@ -142,10 +136,12 @@ impl<'a> Draft<'a> {
         let (copy, source) =
             if rank(first) < rank(second) { (first, second) } else { (second, first) };
         self.remove(index);
-        let link = factor.table.iter().map(|&entry| if entry > LN_ZERO { 0.0 } else { LN_ZERO });
-        let link = Factor { scope: factor.scope, table: self.arena.alloc_slice_fill_iter(link) };
+        let relation =
+            factor.table.iter().map(|&entry| if entry > LN_ZERO { 0.0 } else { LN_ZERO });
+        let relation =
+            Factor { scope: factor.scope, table: self.arena.alloc_slice_fill_iter(relation) };
         if self.is_map[copy] {
-            let step = Step::choose(copy, &[source], &[link], &self.domains, &mut self.states);
+            let step = Step::choose(copy, &[source], &[relation], &self.domains, &mut self.states);
             self.steps.push(step);
         }
         for old in self.take_factors_of(copy).into_iter().chain([factor]) {
@@ -155,7 +151,7 @@ impl<'a> Draft<'a> {
             }
             let keep = self.arena.alloc_slice_copy(&axes);
             axes.push(copy);
-            self.add(self.combine(&[old, link], &axes, keep, MAX));
+            self.add(self.combine(&[old, relation], &axes, keep, MAX));
         }
         self.domains[copy] = 1;
         true

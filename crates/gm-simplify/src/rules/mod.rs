@@ -12,18 +12,15 @@
 //! - A state of a MAP variable is removed if another is at least as good in every context.
 
 mod dominance;
-mod draft;
 mod eliminate;
 mod factors;
+mod rewriter;
 
-use draft::{Draft, Goal};
-use gm_core::{Arena, Budget, Problem, State, Stop, Var};
+use gm_core::{Arena, Budget, Problem, State, Stop, Var, check_tolerance};
+use rewriter::{Goal, Rewriter};
 
 use crate::Lift;
-
-/// Replaced tables stay in the arena, so the rules stop at this multiple of the model's size.
-const ARENA_GROWTH: f64 = 3.0;
-const ARENA_SLACK_BYTES: f64 = 256e3;
+use crate::constants::{ARENA_GROWTH, ARENA_SLACK_BYTES};
 
 /// Removes the `excluded` states from `problem`, and applies the rules if `rewrites` is set.
 ///
@@ -41,17 +38,13 @@ pub fn simplify(
 ///
 /// The kept variables are not summed out. They take the place of the MAP variables in the result,
 /// and [`Lift::marginals`] carries their distributions back.
-///
-/// # Panics
-///
-/// Unless `is_kept` has a flag for each variable.
 pub fn simplify_sum(
     problem: &Problem,
     is_kept: &[bool],
     allowance: f64,
     budget: &Budget,
 ) -> Result<(Problem, Lift), Stop> {
-    assert_eq!(is_kept.len(), problem.variable_count(), "one flag for each variable");
+    Stop::unless(is_kept.len() == problem.variable_count(), "each variable needs a flag")?;
     rewrite(problem, Goal::Marginals(is_kept), &[], Some(allowance), budget)
 }
 
@@ -62,25 +55,28 @@ fn rewrite(
     rewrites: Option<f64>,
     budget: &Budget,
 ) -> Result<(Problem, Lift), Stop> {
+    check_tolerance(rewrites.unwrap_or(0.0))?;
+    let exists = |&(var, state): &(Var, State)| problem.domains().get(var) > Some(&state);
+    Stop::unless(excluded.iter().all(exists), "an excluded state is out of range")?;
     let arena_bytes = ARENA_GROWTH * problem.model().bytes() as f64 + ARENA_SLACK_BYTES;
     // The arena doubles as it grows, but touches only what it hands out.
-    let _reservation = budget.reserve(arena_bytes + Draft::bytes(problem))?;
+    let _reservation = budget.reserve(arena_bytes + Rewriter::bytes(problem))?;
     let arena = Arena::new();
-    let mut draft = Draft::new(problem, goal, rewrites.unwrap_or(0.0), &arena);
-    excluded.iter().for_each(|&(var, state)| draft.exclude(var, state));
+    let mut rewriter = Rewriter::new(problem, goal, rewrites.unwrap_or(0.0), &arena);
+    excluded.iter().for_each(|&(var, state)| rewriter.exclude(var, state));
     for step in 0usize.. {
         if step % 64 == 63 {
             budget.check()?;
         }
         let used = arena.allocated_bytes() - arena.chunk_capacity();
-        if used as f64 > arena_bytes || !draft.apply_a_rule(rewrites.is_some()) {
+        if used as f64 > arena_bytes || !rewriter.apply_a_rule(rewrites.is_some()) {
             break;
         }
     }
-    Ok(draft.finish())
+    Ok(rewriter.finish())
 }
 
-impl Draft<'_> {
+impl Rewriter<'_> {
     /// Takes the cheapest pending step, or returns false if there is none.
     fn apply_a_rule(&mut self, rewrites: bool) -> bool {
         if self.is_infeasible() {

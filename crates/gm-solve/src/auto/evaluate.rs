@@ -1,9 +1,10 @@
-//! The value of one assignment: attempts of growing effort at the sum over all other variables.
+//! The value of one assignment: attempts of growing size at the sum over all other variables.
 
 use gm_bounds::evaluate_with;
 use gm_core::{Budget, Interval, Problem, State, Stop};
 
 use super::attempt::Attempt;
+use super::settings::Settings;
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///
@@ -15,7 +16,7 @@ pub(crate) fn evaluate(
     budget: &Budget,
 ) -> Result<Interval, Stop> {
     evaluate_with(problem, assignment, tolerance, budget, |sum, tolerance, total| {
-        let mut attempt = Attempt::first(0, tolerance);
+        let mut attempt = Attempt::first(Settings::new(0, tolerance, &[]));
         while attempt.run(sum, budget, total)?.is_some() {
             attempt.escalate();
         }

@@ -1,27 +1,19 @@
 //! Gives frontier search its turns, once the unconstrained join tree costs no more than an attempt.
 //!
 //! That bound is often nearly exact where summing first makes the mini-buckets loose. The search
-//! keeps an equal share of the effort for as long as its bound is the better one.
+//! keeps an equal share of the work for as long as its bound is the better one.
 
-use gm_core::{Budget, Stop};
-use gm_graph::{Constraint, OrderSearch};
+use gm_core::{Budget, ENTRY_WORK, Stop};
 use gm_search::{Frontier, FrontierPlan};
 
 use super::attempt::Attempt;
+use super::constants::{
+    TURN_ORDER_GAIN, TURN_ORDER_SHARE, TURN_OVERRUN, TURN_SETBACK, TURN_VARIABLE_WORK,
+};
 use super::part::Part;
 
-/// The effort of one entry of a dense pass, which is also frontier search's unit of work.
-const ENTRY_EFFORT: f64 = 2.0;
-/// The effort of planning and of one sweep, for each variable.
-const VARIABLE_EFFORT: f64 = 8000.0;
-/// A better order may shrink the tree this many times.
-const ORDER_GAIN: f64 = 4.0;
-const ORDER_SHARE: f64 = 0.1;
-/// The share shrinks by this after a turn that ended with the worse bound.
-const SETBACK: f64 = 0.5;
-
 pub(super) struct JoinTreeTurns {
-    /// Of the next attempt's effort.
+    /// Of the next attempt's work.
     share: f64,
 }
 
@@ -34,29 +26,29 @@ impl JoinTreeTurns {
     pub fn take(
         &mut self,
         part: &Part,
-        next: &Attempt,
+        next: &mut Attempt,
         rival_bound: f64,
         budget: &Budget,
     ) -> Result<bool, Stop> {
         let problem = &*part.problem;
-        let overhead = next.scale * VARIABLE_EFFORT * problem.variable_count() as f64;
-        let work = (self.share * next.effort - overhead) / ENTRY_EFFORT;
-        if next.free_entries > ORDER_GAIN * work || !problem.is_map().contains(&true) {
+        let overhead = next.settings.scale * TURN_VARIABLE_WORK * problem.variable_count() as f64;
+        let affordable = (self.share * next.work - overhead) / ENTRY_WORK as f64;
+        if next.free_entries > TURN_ORDER_GAIN * affordable || !problem.is_map().contains(&true) {
             return Ok(false);
         }
-        let mut orders = OrderSearch::new(problem, Constraint::None, next.seed, budget)?;
-        orders.improve(next.order_trials(&orders, problem, ORDER_SHARE), budget)?;
-        if orders.cost().ln_entries.exp() > 2.0 * work {
+        let mut orders = next.free_orders(problem, budget)?;
+        orders.improve(next.order_trials(&orders, problem, TURN_ORDER_SHARE), budget)?;
+        if orders.cost().ln_entries.exp() > TURN_OVERRUN * affordable {
             return Ok(false);
         }
         let plan = FrontierPlan::new(problem, &orders.order(), budget)?;
         let entries = plan.price().entries;
-        let mut search = Frontier::new(plan, next.tolerance, budget)?;
-        let outcome = search.advance(work, budget, part);
+        let mut search = Frontier::new(plan, next.settings.tolerance, budget)?;
+        let outcome = search.advance(affordable, budget, part);
         if outcome.is_err() || search.upper_bound() > rival_bound {
-            self.share *= SETBACK;
+            self.share *= TURN_SETBACK;
         }
-        tracing::debug!(entries, work, bound = search.upper_bound(), ?outcome, "join tree");
+        tracing::debug!(entries, affordable, bound = search.upper_bound(), ?outcome, "join tree");
         outcome
     }
 }

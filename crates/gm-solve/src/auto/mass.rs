@@ -6,21 +6,16 @@
 //! masses subtract: if fixing a group of variables loses less than the incumbent's value, every
 //! assignment that differs within the group is out.
 
-use gm_bounds::Summation;
-use gm_core::{Budget, Problem, Progress, State, Stop, Var};
+use gm_bounds::{StateBound, Summation};
+use gm_core::{Budget, ENTRY_WORK, Interval, Problem, Progress, State, Stop, Var};
 
+use super::constants::{FIRST_GROUPS, LEAST_SUMS};
 use super::part::Part;
 
-/// The work of one entry of a joint table.
-const ENTRY_WORK: f64 = 2.0;
-/// A turn is only worth starting if it can pay for this many sums.
-const LEAST_SUMS: f64 = 16.0;
 /// The relative rounding error that a difference of masses is allowed for.
 const ROUNDING: f64 = 1e-9;
 
-type Bounds = Vec<(Var, State, f64)>;
-
-struct Scale<'a> {
+struct Weigher<'a> {
     problem: &'a Problem,
     fixed: Vec<Option<State>>,
     work_left: f64,
@@ -34,31 +29,36 @@ struct Scale<'a> {
 /// `bounds` ranks the states of each MAP variable, and so says which groups are worth a try.
 pub(super) fn light_states(
     part: &Part,
-    bounds: &[(Var, State, f64)],
+    bounds: &[StateBound],
     floor: f64,
     (work, seed): (f64, u64),
     budget: &Budget,
-) -> Result<Bounds, Stop> {
+) -> Result<Vec<StateBound>, Stop> {
     let (problem, mut light) = (&*part.problem, Vec::new());
     let fixed = vec![None; problem.variable_count()];
-    let mut scale =
-        Scale { problem, fixed, work_left: work, most_work: work / LEAST_SUMS, seed, budget };
-    let Some(mut total) = scale.weigh(&[])? else { return Ok(light) };
+    let mut weigher =
+        Weigher { problem, fixed, work_left: work, most_work: work / LEAST_SUMS, seed, budget };
+    let Some(mut total) = weigher.weigh(&[])? else { return Ok(light) };
     part.upper_bound(total);
     let favourites = favourites(bounds);
-    let mut groups: Vec<_> = favourites.chunks(favourites.len().div_ceil(4).max(1)).rev().collect();
-    while let Some(group) = groups.pop().filter(|_| scale.work_left > 0.0) {
-        let Some(kept) = scale.weigh(group)? else { continue };
+    let mut groups: Vec<_> =
+        favourites.chunks(favourites.len().div_ceil(FIRST_GROUPS).max(1)).rev().collect();
+    while let Some(group) = groups.pop().filter(|_| weigher.work_left > 0.0) {
+        let Some(kept) = weigher.weigh(group)? else { continue };
+        let part_and_whole = Interval { lower: kept, upper: total };
+        if part_and_whole.is_crossed() {
+            part.crossed(part_and_whole);
+        }
         let lost = total + ((-(kept - total).exp_m1()).max(0.0) + ROUNDING).ln();
         if lost <= floor {
             for &(var, state) in group {
                 let others = (0..problem.domains()[var]).filter(|&other| other != state);
-                light.extend(others.map(|other| (var, other, lost)));
-                scale.fixed[var] = Some(state);
+                light.extend(others.map(|state| StateBound { var, state, bound: lost }));
+                weigher.fixed[var] = Some(state);
             }
             total = kept;
         } else if let &[(var, state)] = group {
-            light.extend((kept <= floor).then_some((var, state, kept)));
+            light.extend((kept <= floor).then_some(StateBound { var, state, bound: kept }));
         } else {
             let (surer, rest) = group.split_at(group.len() / 2);
             groups.extend([rest, surer]);
@@ -69,18 +69,18 @@ pub(super) fn light_states(
 }
 
 /// Each variable with its most promising state, the clearest cases first.
-fn favourites(bounds: &[(Var, State, f64)]) -> Vec<(Var, State)> {
-    let favourite = |states: &[(Var, State, f64)]| {
+fn favourites(bounds: &[StateBound]) -> Vec<(Var, State)> {
+    let favourite = |states: &[StateBound]| {
         let mut states = states.to_vec();
-        states.sort_by(|a, b| b.2.total_cmp(&a.2));
-        states.get(1).map(|runner_up| (runner_up.2, (states[0].0, states[0].1)))
+        states.sort_by(|a, b| b.bound.total_cmp(&a.bound));
+        states.get(1).map(|runner_up| (runner_up.bound, (states[0].var, states[0].state)))
     };
-    let mut ranked: Vec<_> = bounds.chunk_by(|a, b| a.0 == b.0).filter_map(favourite).collect();
+    let mut ranked: Vec<_> = bounds.chunk_by(|a, b| a.var == b.var).filter_map(favourite).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     ranked.into_iter().map(|(_, favourite)| favourite).collect()
 }
 
-impl Scale<'_> {
+impl Weigher<'_> {
     /// The log mass with `group` fixed too, unless that sum is too long.
     fn weigh(&mut self, group: &[(Var, State)]) -> Result<Option<f64>, Stop> {
         let (budget, mut fixed) = (self.budget, self.fixed.clone());
@@ -90,7 +90,7 @@ impl Scale<'_> {
         // There are many sums to plan, so none gets a second run of min-fill.
         let sum = Summation::within(0.0).seeded(self.seed).plan(&clamped, budget)?;
         self.work_left -= sum.planning_work();
-        let work = ENTRY_WORK * sum.work();
+        let work = ENTRY_WORK as f64 * sum.work();
         tracing::trace!(work, variables = sum.problem().variable_count(), "weighing");
         if work > self.most_work {
             return Ok(None);

@@ -1,65 +1,29 @@
 //! The default solver, which chooses its own methods and their strength.
 //!
-//! It simplifies the problem, then makes attempts of growing effort at a proof. A failed attempt is
+//! It simplifies the problem, then makes attempts of growing size at a proof. A failed attempt is
 //! not lost: its bound rules states out, and the next attempt starts from a smaller problem. Between
 //! attempts, dives and local search improve the incumbent, which rules out more.
 
 mod attempt;
+mod constants;
 mod dive;
 mod evaluate;
 mod join_tree;
 mod mass;
 mod part;
 mod rivals;
-mod schedule;
+mod settings;
+mod strategy;
 mod technique;
 
+use constants::{MOST_ROUNDING, ROUNDING_SHARE};
 pub(crate) use evaluate::evaluate;
 use gm_core::math::largest;
-use gm_core::{Budget, Problem, Progress, Stop};
+use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
 use part::Part;
-use schedule::{Schedule, optional};
+pub use settings::Settings;
+use strategy::{Strategy, optional};
 pub use technique::Technique;
-
-use crate::anytime;
-
-/// The share of the tolerance that simplification may spend on tables with rounded entries.
-const ROUNDING_SHARE: f64 = 0.5;
-/// Tables that are further off than this, in all, were not rounded but meant.
-const MOST_ROUNDING: f64 = 1e-4;
-
-/// All that the default solver needs to be told.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Settings<'a> {
-    /// Seeds every random choice.
-    pub seed: u64,
-    /// The gap between the bounds, in nats, at which to stop.
-    pub tolerance: f64,
-    /// The techniques to switch off.
-    pub without: &'a [Technique],
-    /// Scales the least effort of each step.
-    scale: f64,
-}
-
-impl<'a> Settings<'a> {
-    /// The settings with these values.
-    pub fn new(seed: u64, tolerance: f64, without: &'a [Technique]) -> Self {
-        Self { seed, tolerance, without, scale: 1.0 }
-    }
-
-    /// For tests: far below 1, small problems take the paths of large ones, which lets enumeration
-    /// check those.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn scaled(self, scale: f64) -> Self {
-        Self { scale, ..self }
-    }
-
-    fn uses(&self, technique: Technique) -> bool {
-        !self.without.contains(&technique)
-    }
-}
 
 /// Proves the optimum of `problem` to within the tolerance, reporting each improvement.
 pub fn solve(
@@ -68,8 +32,9 @@ pub fn solve(
     budget: &Budget,
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
+    check_tolerance(settings.tolerance)?;
     if settings.uses(Technique::LocalSearch) {
-        optional(anytime::first_assignment(problem, budget, progress))?;
+        optional(gm_local::first_assignment(problem, budget, progress))?;
     }
     progress.upper_bound(trivial_bound(problem));
     // Decoding and state bounds keep a few numbers for each state of one variable.
@@ -84,7 +49,7 @@ pub fn solve(
     let root = whole.simplified(&[], rounding_for(settings.tolerance), budget);
     let root = optional(root)?.unwrap_or(whole);
     let tolerance = settings.tolerance - root.error();
-    Schedule::new(&root, Settings { tolerance, ..settings }, has_gates, budget).run()
+    Strategy::new(&root, Settings { tolerance, ..settings }, has_gates, budget).run()
 }
 
 /// The nats that simplification may spend on tables with rounded entries.

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gm_bounds::StateBound;
 use gm_core::math::larger;
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, Reservation, State, Stop, Var};
 use gm_simplify::{Lift, regroup, simplify};
 
-/// That of a variable that a rewriting has brought in: between a fair coin's and none.
-const NEW_UNCERTAINTY: f64 = 0.25;
+use super::constants::NEW_UNCERTAINTY;
 
 /// A smaller problem. As a [`Progress`] it passes its results on as results of the whole.
 pub(super) struct Part<'a> {
@@ -40,20 +40,20 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// This part without some states, each of which comes with a bound on its assignments.
-    pub fn without(&self, states: &[(Var, State, f64)], budget: &Budget) -> Result<Self, Stop> {
+    /// This part without some states.
+    pub fn without(&self, states: &[StateBound], budget: &Budget) -> Result<Self, Stop> {
         self.simplified(states, 0.0, budget)
     }
 
     /// Like [`without`](Self::without), where values may come out up to `allowance` too high.
     pub fn simplified(
         &self,
-        states: &[(Var, State, f64)],
+        states: &[StateBound],
         allowance: f64,
         budget: &Budget,
     ) -> Result<Self, Stop> {
         let rewrites = self.simplifies.then_some(allowance);
-        let excluded: Vec<_> = states.iter().map(|&(var, state, _)| (var, state)).collect();
+        let excluded: Vec<_> = states.iter().map(|it| (it.var, it.state)).collect();
         self.derived(simplify(&self.problem, &excluded, rewrites, budget)?, states, budget)
     }
 
@@ -66,7 +66,7 @@ impl<'a> Part<'a> {
     fn derived(
         &self,
         (problem, lift): (Problem, Lift),
-        states: &[(Var, State, f64)],
+        states: &[StateBound],
         budget: &Budget,
     ) -> Result<Self, Stop> {
         Ok(Self {
@@ -74,7 +74,7 @@ impl<'a> Part<'a> {
             problem: Cow::Owned(problem),
             error: self.error + lift.error(),
             lifts: self.lifts.iter().cloned().chain([Arc::new(lift)]).collect(),
-            outside: states.iter().map(|state| state.2).fold(self.outside, larger),
+            outside: states.iter().map(|state| state.bound).fold(self.outside, larger),
             news: Mutex::default(),
             ..*self
         })

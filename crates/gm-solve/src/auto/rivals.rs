@@ -22,8 +22,8 @@ pub(super) fn run(
     let proof = Cancel::default();
     let until_proof = budget.cancelled_by(&proof);
     let run = |rival: usize| {
-        let seed = attempt.seed.wrapping_add((rival as u64) << 16);
-        let mut attempt = Attempt { seed, ..attempt.clone() };
+        let mut attempt = attempt.clone();
+        attempt.settings.seed = attempt.settings.seed.wrapping_add((rival as u64) << 16);
         let outcome = attempt.run(&part.problem, &until_proof, part);
         if let Ok(None) = outcome {
             proof.cancel();
@@ -42,6 +42,7 @@ pub(super) fn run(
         }
     }
     failures.sort_by(|a, b| a.1.upper_bound().total_cmp(&b.1.upper_bound()));
-    attempt.clone_from(&failures.first().ok_or(stop)?.0);
-    Ok(failures.into_iter().map(|(_, heuristic)| heuristic).collect())
+    let (rivals, heuristics): (Vec<_>, Vec<_>) = failures.into_iter().unzip();
+    *attempt = rivals.into_iter().next().ok_or(stop)?;
+    Ok(heuristics)
 }

@@ -1,10 +1,9 @@
 //! The techniques of the default solver, each of which can be switched off.
 
-use super::attempt::Omissions;
-
 /// One technique of [`Algorithm::Auto`](crate::Algorithm::Auto). Answers are as exact without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Technique {
     /// Rewriting of the model, before search and after each exclusion.
     Simplification,
@@ -32,7 +31,7 @@ pub enum Technique {
 
 impl Technique {
     /// Every technique.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: &'static [Self] = &[
         Self::Simplification,
         Self::OrderSearch,
         Self::Tuning,
@@ -45,13 +44,4 @@ impl Technique {
         Self::Regrouping,
         Self::Weighing,
     ];
-}
-
-pub(super) fn omissions(without: &[Technique]) -> Omissions {
-    Omissions {
-        order_search: without.contains(&Technique::OrderSearch),
-        tuning: without.contains(&Technique::Tuning),
-        falling_threshold: without.contains(&Technique::FallingThreshold),
-        sparse_sums: without.contains(&Technique::SparseSums),
-    }
 }

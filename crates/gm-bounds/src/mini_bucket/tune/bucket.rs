@@ -7,23 +7,13 @@
 
 use gm_core::simd::{Simd, f32x8, prelude::*};
 
+use super::super::constants::{
+    FAR_APART, HALF_STEP_SWEEP, LEAST_RATE, MOMENTUM, RATE_FALL, RATE_RISE, SMALL_ENTROPY,
+    WEIGHT_STEP,
+};
 use super::cell::Cell;
 use super::lanes::{TINY, exp2, load, log2};
 
-pub(super) const FIRST_RATE: f32 = 0.5;
-const LEAST_RATE: f32 = 0.03;
-const RATE_RISE: f32 = 1.27;
-const RATE_FALL: f32 = 0.7;
-/// The share of its last move that a shift repeats, unless the pull has turned.
-const MOMENTUM: f32 = 0.45;
-/// Marginals this many bits apart get half a step: one rare event tends to pull on many shifts.
-const FAR_APART: f32 = 12.0;
-/// The most by which the logarithm of a weight moves in one sweep, and the sweep by which that has
-/// halved. Weights that keep jumping never let the shifts settle.
-const WEIGHT_STEP: f32 = 0.8;
-const HALF_STEP_SWEEP: f32 = 10.0;
-/// Differences between entropies count relative to their mean plus this many bits.
-const SMALL_ENTROPY: f32 = 0.1;
 /// One move scales a state's terms by at most this power of two, which their floor leaves room for.
 const MAX_LOG_GAIN: f32 = 16.0;
 

@@ -5,8 +5,9 @@
 
 use gm_core::simd::{Simd, f32x8, prelude::*};
 
+use super::super::constants::OWN_RESPONSE;
 use super::lanes::{Chunk, LANES, TINY, exp2, load, log2, map};
-use super::link::Link;
+use super::projection::Projection;
 
 /// The logarithm in the lanes that pad a run of rows.
 const PADDING: f32 = -1e6;
@@ -16,11 +17,11 @@ pub(super) struct Cell<'a> {
     pub mini: usize,
     pub rows: usize,
     /// Its senders' cells, with the way to read their messages.
-    pub senders: Vec<(usize, Link)>,
+    pub senders: Vec<(usize, Projection)>,
     /// Its receiver's cell, and its own place among that one's senders.
     pub receiver: Option<(usize, usize)>,
     /// Its factors and exact messages, summed, with the way to read that. `None` if it has none.
-    pub table: Option<(Vec<f32>, Link)>,
+    pub table: Option<(Vec<f32>, Projection)>,
     /// A run for each state: weights relative to the peak of their row, and later joint beliefs.
     pub terms: &'a mut [Chunk],
     /// Single runs.
@@ -61,11 +62,14 @@ impl Cell<'_> {
         for (state, (run, &shift)) in runs.zip(self.shift.as_flattened()).enumerate() {
             run.fill([shift; LANES]);
             run[chunks - 1] = (load(simd, &padding) + shift).to_array();
-            if let Some((table, link)) = &self.table {
-                link.gather(&table[state * link.stride..], run);
+            if let Some((table, projection)) = &self.table {
+                projection.gather(&table[state * projection.stride..], run);
             }
-            for (sender, link) in &self.senders {
-                link.gather(&earlier[*sender].message.as_flattened()[state * link.stride..], run);
+            for (sender, projection) in &self.senders {
+                projection.gather(
+                    &earlier[*sender].message.as_flattened()[state * projection.stride..],
+                    run,
+                );
             }
             map(
                 simd,
@@ -147,15 +151,20 @@ impl Cell<'_> {
     /// Takes the beliefs of the rows from the receiver, and extends them to the states if a
     /// sender, the weights or, after the last sweep, [`uncertainty`](Self::uncertainty) needs that.
     #[inline(always)]
-    pub fn believe<S: Simd>(&mut self, simd: S, receiver: Option<(&Cell, &Link)>, is_last: bool) {
+    pub fn believe<S: Simd>(
+        &mut self,
+        simd: S,
+        receiver: Option<(&Cell, &Projection)>,
+        is_last: bool,
+    ) {
         self.beliefs.fill([0.0; LANES]);
         let beliefs = self.beliefs.as_flattened_mut();
         (beliefs[0], self.softness) = (1.0, self.weight);
-        if let Some((receiver, link)) = receiver {
+        if let Some((receiver, projection)) = receiver {
             beliefs[0] = 0.0;
             let runs = receiver.terms.chunks_exact(receiver.message.len());
-            for (run, part) in runs.zip(beliefs.chunks_exact_mut(link.stride)) {
-                link.scatter(run, part);
+            for (run, part) in runs.zip(beliefs.chunks_exact_mut(projection.stride)) {
+                projection.scatter(run, part);
             }
             self.softness =
                 1.0 / (OWN_RESPONSE / self.weight + (1.0 - OWN_RESPONSE) / receiver.softness);
@@ -191,7 +200,3 @@ impl Cell<'_> {
         f64::from(beliefs.map(|belief| belief.sqrt()).sum::<f32>().ln().max(0.0))
     }
 }
-
-/// The share of a variable's variance that the rest of its scope typically leaves unexplained. The
-/// other share moves with the variables above, at their weights.
-const OWN_RESPONSE: f32 = 0.3;

@@ -2,7 +2,7 @@
 
 use gm_core::simd::{Simd, f32x8, prelude::*, u32x8};
 
-pub(super) const LANES: usize = 8;
+pub(super) use super::super::tuning_memory::LANES;
 
 /// No power of two falls below this, so that products of two stay normal numbers.
 const MIN_EXPONENT: f32 = -60.0;

@@ -7,11 +7,11 @@ use gm_core::kernel::{Elimination, SUM};
 use gm_core::math::largest;
 use gm_core::{Budget, Factor, LN_ZERO, Stop, Var, table_entries};
 
+use super::super::constants::FIRST_RATE;
 use super::super::{MiniBucketPlan, MiniBuckets};
-use super::bucket::FIRST_RATE;
 use super::cell::Cell;
 use super::lanes::{Chunk, LANES};
-use super::link::Link;
+use super::projection::Projection;
 
 /// Stands in for a zero: far below what a sweep resolves, yet small enough to keep precision.
 const FLOOR: f32 = -1000.0;
@@ -23,11 +23,6 @@ pub(super) struct Stage {
     pub buckets: Vec<Range<usize>>,
     /// The chunks in all its tables.
     pub chunks: usize,
-}
-
-/// The chunks that a cell needs.
-pub(in super::super) fn chunks_of(states: usize, rows: usize) -> f64 {
-    (states as f64 + 3.0) * rows.div_ceil(LANES) as f64 + 6.0 * states.div_ceil(LANES) as f64
 }
 
 /// The inexact variables, each with the length of the longest chain of messages into its bucket.
@@ -69,8 +64,9 @@ pub(super) fn lay_out<'a>(
             let mut senders = Vec::new();
             for &sender in plan.senders(mini).iter().filter(|&&sender| !minis[sender].is_exact) {
                 cells[cell_of[sender]].receiver = Some((index, senders.len()));
-                let link = Link::new(domains, plan.separator(mini), plan.separator(sender));
-                senders.push((cell_of[sender], link));
+                let projection =
+                    Projection::new(domains, plan.separator(mini), plan.separator(sender));
+                senders.push((cell_of[sender], projection));
             }
             let rows = minis[mini].message.len();
             let (run, unary) = (rows.div_ceil(LANES), states.div_ceil(LANES));
@@ -128,9 +124,9 @@ pub(super) fn fill_table(
     let separator = plan.separator(cell.mini);
     let mut axes = separator.to_vec();
     axes.retain(|var| inputs.iter().any(|input| input.scope.contains(var)));
-    let mut link = Link::new(domains, separator, &axes);
-    if !link.is_vectorised() {
-        (axes, link) = (separator.to_vec(), Link::new(domains, separator, separator));
+    let mut projection = Projection::new(domains, separator, &axes);
+    if !projection.is_vectorised() {
+        (axes, projection) = (separator.to_vec(), Projection::new(domains, separator, separator));
     }
     axes.push(plan.mini_buckets()[cell.mini].var);
     axes.reverse();
@@ -139,6 +135,6 @@ pub(super) fn fill_table(
         .run(domains, &inputs, &mut joint, budget)?;
     let peak = Some(largest(&joint)).filter(|&peak| peak > LN_ZERO).unwrap_or(0.0);
     let table = joint.iter().map(|ln| (((ln - peak) * LOG2_E) as f32).max(FLOOR)).collect();
-    cell.table = Some((table, link));
+    cell.table = Some((table, projection));
     Ok(())
 }

@@ -9,7 +9,7 @@ mod bucket;
 mod cell;
 mod lanes;
 mod layout;
-mod link;
+mod projection;
 
 use std::f64::consts::LN_2;
 
@@ -17,35 +17,20 @@ use bucket::{balance_weights, match_marginals};
 use cell::Cell;
 use gm_core::simd::{Level, dispatch};
 use gm_core::{Budget, Stop, Table};
-use lanes::Chunk;
 use layout::Stage;
 use rayon::prelude::*;
 
-use super::MiniBuckets;
-
-/// A stage with fewer chunks than this is over before a second thread could start on it.
-const PARALLEL_CHUNKS: usize = 1024;
-/// The chunks that are worth a task when the tables are filled.
-const TASK_CHUNKS: usize = 32 * PARALLEL_CHUNKS;
-/// The temperature of the first sweep.
-const HOT: f32 = 0.2;
-/// The weights wait this long, as entropies mean little before the marginals roughly agree.
-const EQUAL_WEIGHT_SWEEPS: usize = 3;
-
-/// The memory that tuning needs for a mini-bucket, at most.
-pub(super) fn bytes_of(states: usize, rows: usize, senders: usize) -> f64 {
-    let links = 4.0 * rows as f64 * (senders as f64 + states as f64);
-    layout::chunks_of(states, rows) * size_of::<Chunk>() as f64 + links + 400.0
-}
+use super::buckets::MiniBuckets;
+use super::constants::{EQUAL_WEIGHT_SWEEPS, HOT, PARALLEL_CHUNKS, TASK_CHUNKS};
+use super::tuning_memory::chunks_of;
 
 impl MiniBuckets {
     pub(super) fn tune(&mut self, sweeps: usize, budget: &Budget) -> Result<(), Stop> {
         let inexact = self.plan.mini_buckets().iter().filter(|mini| !mini.is_exact);
         let domains = self.factors.domains();
-        let chunks =
-            inexact.map(|mini| layout::chunks_of(domains[mini.var], mini.message.len())).sum();
+        let chunks = inexact.map(|mini| chunks_of(domains[mini.var], mini.message.len())).sum();
         let mut slab = Table::zeroed(chunks, budget)?;
-        let _links = budget.reserve((self.plan.tuning_bytes - 32.0 * chunks).max(0.0))?;
+        let _projections = budget.reserve((self.plan.tuning_bytes - 32.0 * chunks).max(0.0))?;
         let (mut cells, stages) = layout::lay_out(self, &mut slab, budget)?;
         let fill = |cell: &mut Cell| layout::fill_table(self, cell, budget);
         let least_task = cells.len() * TASK_CHUNKS / (chunks as usize + 1);

@@ -6,6 +6,7 @@ use gm_core::{Budget, Factor, Incumbent, Problem, seeded};
 use gm_graph::{Constraint, min_fill};
 use rand::RngExt;
 
+use super::super::settings::Settings;
 use super::Attempt;
 
 fn eliminated(problem: &Problem) -> f64 {
@@ -29,7 +30,7 @@ fn skipped_mass_counts_in_the_bounds() {
         let problem = Problem::from_model(model, |var| var % map_every == 0);
         let (optimum, incumbent) = (eliminated(&problem), Incumbent::default());
         let tolerance = [1e-6, 1e-3, 0.1][seed as usize % 3];
-        let mut attempt = Attempt { scale: 0.01, ..Attempt::first(seed, tolerance) };
+        let mut attempt = Attempt::first(Settings::new(seed, tolerance, &[]).scaled(0.01));
         while attempt.run(&problem, &Budget::unlimited(), &incumbent).unwrap().is_some() {
             let bounds = incumbent.optimum();
             assert!(

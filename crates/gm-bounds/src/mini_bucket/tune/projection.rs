@@ -7,7 +7,7 @@ use super::lanes::{Chunk, LANES};
 /// For each row of a cell, its entry in the part of a table that belongs to one state.
 ///
 /// Scopes list their fastest axis first here.
-pub(super) struct Link {
+pub(super) struct Projection {
     /// The entries of the table for each state of the cell's variable.
     pub stride: usize,
     pattern: Pattern,
@@ -40,7 +40,7 @@ macro_rules! for_lane_bits {
     };
 }
 
-impl Link {
+impl Projection {
     /// Links the rows over `separator` to a table over those of its variables that are in `scope`.
     pub fn new(domains: &[usize], separator: &[Var], scope: &[Var]) -> Self {
         if separator.iter().all(|var| scope.contains(var)) {

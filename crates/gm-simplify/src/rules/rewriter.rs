@@ -37,7 +37,7 @@ pub(super) enum Goal<'a> {
     Marginals(&'a [bool]),
 }
 
-pub(super) struct Draft<'a> {
+pub(super) struct Rewriter<'a> {
     pub arena: &'a Arena,
     /// A variable that is gone has one state.
     pub domains: Vec<usize>,
@@ -65,8 +65,8 @@ pub(super) struct Draft<'a> {
     pub states: Vec<State>,
 }
 
-impl<'a> Draft<'a> {
-    /// The memory of a draft and its result, apart from the arena.
+impl<'a> Rewriter<'a> {
+    /// The memory of a rewriter and its result, apart from the arena.
     pub fn bytes(problem: &Problem) -> f64 {
         let model = problem.model();
         let states: usize = model.domains().iter().sum();
@@ -84,7 +84,7 @@ impl<'a> Draft<'a> {
             Goal::Optimum => (problem.is_map(), true),
             Goal::Marginals(is_kept) => (is_kept, false),
         };
-        let mut draft = Self {
+        let mut rewriter = Self {
             arena,
             domains,
             is_map,
@@ -104,9 +104,9 @@ impl<'a> Draft<'a> {
             to_dominate: Pending::default(),
             states: vec![0; count],
         };
-        (0..count).for_each(|var| draft.touch(var));
-        problem.model().factors().for_each(|factor| draft.add(factor));
-        draft
+        (0..count).for_each(|var| rewriter.touch(var));
+        problem.model().factors().for_each(|factor| rewriter.add(factor));
+        rewriter
     }
 
     pub fn is_infeasible(&self) -> bool {

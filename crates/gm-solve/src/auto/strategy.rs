@@ -1,43 +1,35 @@
-//! Shares the effort between the proof and the search for good assignments.
+//! Shares the work between the proof and the search for good assignments.
 
 use std::time::{Duration, Instant};
 
-use gm_bounds::MiniBuckets;
+use gm_bounds::{MiniBuckets, StateBound, StateBounds};
 use gm_core::{Budget, Progress, Stop};
+use gm_local::Improver;
+use gm_search::Descent;
 use rayon::prelude::*;
 
 use super::attempt::Attempt;
+use super::constants::{
+    DEADLINE_SHARE, DIVE_INTERVAL, EXCLUDING_GAP, FALL_MEMORY, HOPEFUL_LOCAL_SHARE,
+    HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE, LEAST_SHORTENING,
+    LOCAL_SEARCH_WORK, PROBE_SHARE, SHRINKAGE, VAST_GAP, VAST_VARIABLES, WEIGHING_SHARE,
+    WEIGHING_WORK,
+};
 use super::dive::dive;
 use super::join_tree::JoinTreeTurns;
 use super::mass::light_states;
 use super::part::Part;
-use super::technique::omissions;
-use super::{Settings, Technique, rivals};
-use crate::anytime::Improver;
+use super::rivals;
+use super::settings::Settings;
+use super::technique::Technique;
 
-/// If exclusion leaves less than this share of the model, the same effort is worth another try.
-const SHRINKAGE: f64 = 0.8;
-/// Within this gap, in nats, the incumbent is good enough to exclude states.
-const CLOSE_GAP: f64 = 1.5;
-/// A proof is out of sight if the bound would have to fall this many times as far as it just did.
-const HOPELESS_STEPS: f64 = 6.0;
-/// The share of an attempt's effort that may go into excluding more states.
-const PROBE_SHARE: f64 = 0.3;
-/// Weighing states waits until attempts are this long, and then gets this multiple of their effort.
-const WEIGHING_EFFORT: f64 = 3e7;
-const WEIGHING_SHARE: f64 = 4.0;
-/// Local search waits until attempts are this long, as its set-up would slow easy proofs down.
-const LOCAL_SEARCH_EFFORT: f64 = 1e7;
-/// With this many variables and such a gap, one attempt is enough to show that there is no proof.
-const VAST: (usize, f64) = (50_000, 1000.0);
-
-pub(super) struct Schedule<'a> {
+pub(super) struct Strategy<'a> {
     root: &'a Part<'a>,
     /// What the bounds have not ruled out of `root`.
     rest: Part<'a>,
     settings: Settings<'a>,
     budget: &'a Budget,
-    attempt: Attempt,
+    attempt: Attempt<'a>,
     join_tree: JoinTreeTurns,
     improver: Improver<'a>,
     /// The value of the last incumbent that local search found.
@@ -58,24 +50,19 @@ pub(super) fn optional<T>(outcome: Result<T, Stop>) -> Result<Option<T>, Stop> {
     }
 }
 
-impl<'a> Schedule<'a> {
+impl<'a> Strategy<'a> {
     pub fn new(
         root: &'a Part<'a>,
         settings: Settings<'a>,
         has_gates: bool,
         budget: &'a Budget,
     ) -> Self {
-        let (omissions, scale) = (omissions(settings.without), settings.scale);
         Self {
             root,
             rest: Part::new(&root.problem, settings.uses(Technique::Simplification), root),
             settings,
             budget,
-            attempt: Attempt {
-                omissions,
-                scale,
-                ..Attempt::first(settings.seed, settings.tolerance)
-            },
+            attempt: Attempt::first(settings),
             join_tree: JoinTreeTurns::new(),
             improver: Improver::new(&root.problem, settings.seed),
             improver_best: f64::NAN,
@@ -95,17 +82,21 @@ impl<'a> Schedule<'a> {
                 Ok(heuristics) => heuristics,
                 Err(stop) => return self.give_up(stop),
             };
-            let (took, effort) = (started.elapsed(), self.attempt.effort);
+            let (took, work) = (started.elapsed(), self.attempt.work);
             self.learn_from(heuristics)?;
             if self.rest.problem.model().entry_count() as f64 > SHRINKAGE * entries as f64 {
                 self.attempt.escalate();
             }
-            if !self.fit_the_deadline(took.div_f64(effort / 1e9)) && self.is_hopeless() {
+            if !self.fit_the_deadline(took.div_f64(work / 1e9)) && self.is_hopeless() {
                 self.give_up(Stop::Interrupted).or_else(|_| self.budget.check())?;
             }
             if self.settings.uses(Technique::JoinTree) {
-                let turn =
-                    self.join_tree.take(&self.rest, &self.attempt, self.upper_bound, self.budget);
+                let turn = self.join_tree.take(
+                    &self.rest,
+                    &mut self.attempt,
+                    self.upper_bound,
+                    self.budget,
+                );
                 if optional(turn)? == Some(true) {
                     return Ok(());
                 }
@@ -118,19 +109,19 @@ impl<'a> Schedule<'a> {
     }
 
     fn is_hopeless(&self) -> bool {
-        self.is_vast() || self.gap() > CLOSE_GAP.max(HOPELESS_STEPS * self.last_fall)
+        self.is_vast() || self.gap() > EXCLUDING_GAP.max(HOPELESS_STEPS * self.last_fall)
     }
 
     fn is_vast(&self) -> bool {
-        self.rest.problem.variable_count() > VAST.0 && self.gap() > VAST.1
+        self.rest.problem.variable_count() > VAST_VARIABLES && self.gap() > VAST_GAP
     }
 
     /// Shortens the next attempt if it would not end in time, and tells whether it is still long.
     fn fit_the_deadline(&mut self, per_billion: Duration) -> bool {
         let Some(left) = self.budget.time_left() else { return true };
-        let affordable = 0.8e9 * left.div_duration_f64(per_billion);
-        let is_long = affordable > 0.5 * self.attempt.effort;
-        self.attempt.effort = self.attempt.effort.min(affordable);
+        let affordable = DEADLINE_SHARE * 1e9 * left.div_duration_f64(per_billion);
+        let is_long = affordable > LEAST_SHORTENING * self.attempt.work;
+        self.attempt.work = self.attempt.work.min(affordable);
         is_long
     }
 
@@ -139,7 +130,7 @@ impl<'a> Schedule<'a> {
         if matches!(stop, Stop::Memory { .. }) && self.budget.time_left().is_some() {
             tracing::warn!("only local search goes on, since the proof {stop}");
         }
-        let mut work = self.attempt.effort;
+        let mut work = self.attempt.work;
         loop {
             let before = self.root.lower_bound();
             let is_limited = self.budget.time_left().is_some();
@@ -155,60 +146,79 @@ impl<'a> Schedule<'a> {
         let heuristic = &heuristics[0];
         self.failures += 1;
         let fall = (self.upper_bound - heuristic.upper_bound()).max(0.0);
-        self.last_fall = if self.failures > 2 { fall.max(0.5 * self.last_fall) } else { fall };
+        self.last_fall =
+            if self.failures > 2 { fall.max(FALL_MEMORY * self.last_fall) } else { fall };
         self.upper_bound = self.upper_bound.min(heuristic.upper_bound());
 
-        let improver_leads = self.is_vast() || self.improver_best >= self.root.lower_bound() - 0.01;
-        let (is_hopeless, effort) = (self.is_hopeless(), self.attempt.effort);
-        if effort >= self.settings.scale * LOCAL_SEARCH_EFFORT && self.gap() > CLOSE_GAP {
+        let improver_leads =
+            self.is_vast() || self.improver_best >= self.root.lower_bound() - LEAD_SLACK;
+        let (is_hopeless, work) = (self.is_hopeless(), self.attempt.work);
+        if work >= self.settings.scale * LOCAL_SEARCH_WORK && self.gap() > EXCLUDING_GAP {
             let share = match (is_hopeless, improver_leads) {
-                (true, true) => 5.0,
-                (true, false) => 0.5,
-                (false, _) => 0.15,
+                (true, true) => LEADING_LOCAL_SHARE,
+                (true, false) => HOPELESS_LOCAL_SHARE,
+                (false, _) => HOPEFUL_LOCAL_SHARE,
             };
-            self.improve(share * effort)?;
+            self.improve(share * work)?;
         }
-        let dive_is_due = !(is_hopeless && improver_leads) || self.failures.is_multiple_of(3);
-        if self.settings.uses(Technique::Dives) && self.gap() > CLOSE_GAP && dive_is_due {
-            let bounds = optional(heuristic.state_bounds(self.budget))?.unwrap_or_default();
-            optional(dive(&self.rest, &bounds, self.attempt.clone(), self.budget))?;
+        let is_due =
+            !(is_hopeless && improver_leads) || self.failures.is_multiple_of(DIVE_INTERVAL);
+        let dives = self.settings.uses(Technique::Dives) && self.gap() > EXCLUDING_GAP && is_due;
+        let excludes = self.settings.uses(Technique::Exclusion);
+        if !dives && !excludes {
+            return Ok(());
         }
-
-        if self.settings.uses(Technique::Exclusion) {
-            optional(self.exclude(heuristics))?;
+        let budget = self.budget;
+        let bounds = heuristics.par_iter().map(|heuristic| heuristic.state_bounds(budget));
+        let Some(bounds) = optional(bounds.collect::<Result<Vec<_>, _>>())? else { return Ok(()) };
+        if dives {
+            optional(dive(&self.rest, &bounds[0].all(), self.attempt.clone(), budget))?;
+        }
+        if excludes && let Some(states) = optional(self.hopeless_states(bounds))? {
+            drop(heuristics);
+            optional(self.exclude(&states))?;
         }
         Ok(())
     }
 
-    fn exclude(&mut self, heuristics: Vec<MiniBuckets>) -> Result<(), Stop> {
-        let (budget, Attempt { effort, seed, scale, .. }) = (self.budget, &self.attempt);
-        let floor = self.root.lower_bound() + 0.9 * self.settings.tolerance;
-        let below =
-            |heuristic: &MiniBuckets| heuristic.states_below(floor, PROBE_SHARE * effort, budget);
-        let mut excluded =
-            heuristics.par_iter().map(below).collect::<Result<Vec<_>, _>>()?.concat();
-        let weighs = self.has_gates
+    fn weighs(&self) -> bool {
+        self.has_gates
             && self.settings.uses(Technique::Weighing)
-            && *effort >= scale * WEIGHING_EFFORT
-            && !self.attempt.is_close;
-        if weighs {
-            let (bounds, work) =
-                (heuristics[0].state_bounds(budget)?, WEIGHING_SHARE * effort / scale.min(1.0));
-            let light = optional(light_states(&self.rest, &bounds, floor, (work, *seed), budget))?;
-            excluded.extend(light.unwrap_or_default());
+            && self.attempt.work >= self.settings.scale * WEIGHING_WORK
+            && !self.attempt.is_close
+    }
+
+    /// States that cannot beat the incumbent. The lowest bound's `bounds` come first.
+    fn hopeless_states(&self, bounds: Vec<StateBounds>) -> Result<Vec<StateBound>, Stop> {
+        let (budget, Attempt { work, settings, .. }) = (self.budget, &self.attempt);
+        let floor = self.root.lower_bound() + Descent::margin(self.settings.tolerance);
+        let below = |bounds: &StateBounds| bounds.below(floor, PROBE_SHARE * work, budget);
+        let mut states = bounds.par_iter().map(below).collect::<Result<Vec<_>, _>>()?.concat();
+        if self.weighs() {
+            let (ranks, work) = (bounds[0].all(), WEIGHING_SHARE * work / settings.scale.min(1.0));
+            drop(bounds);
+            let light = light_states(&self.rest, &ranks, floor, (work, settings.seed), budget);
+            states.extend(optional(light)?.unwrap_or_default());
         }
-        drop(heuristics);
-        if excluded.is_empty() {
+        Ok(states)
+    }
+
+    fn exclude(&mut self, states: &[StateBound]) -> Result<(), Stop> {
+        if states.is_empty() {
             return Ok(());
         }
-        let mut rest = self.rest.without(&excluded, budget)?;
-        let mut uncertainties = rest.inherit(&self.attempt.uncertainties);
+        let (budget, seed) = (self.budget, self.attempt.settings.seed);
+        let rest = self.rest.without(states, budget)?;
         // Gates that lost their inner MAP variables have grown together, and want a new order.
-        if weighs && let Some(regrouped) = rest.regrouped(*seed, budget)? {
-            rest = regrouped.without(&[], budget)?;
-            uncertainties = rest.inherit(&regrouped.inherit(&uncertainties));
+        if self.weighs()
+            && let Some(regrouped) = rest.regrouped(seed, budget)?
+        {
+            self.rest = regrouped.without(&[], budget)?;
+            self.attempt.move_on(|list| self.rest.inherit(&regrouped.inherit(&rest.inherit(list))));
+        } else {
+            self.rest = rest;
+            self.attempt.move_on(|list| self.rest.inherit(list));
         }
-        (self.rest, self.attempt.uncertainties) = (rest, uncertainties);
         Ok(())
     }
 

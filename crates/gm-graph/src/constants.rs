@@ -1,0 +1,36 @@
+//! The numbers that steer the search for orders. `benches/ordering.rs` measures its speed.
+
+// Minimum degree.
+
+/// Min-fill is cubic at worst, so minimum degree first cuts larger graphs down to this.
+pub const MIN_FILL_VERTICES: usize = 4096;
+/// No table over this many variables can exist, so larger cliques are not worth their edges.
+pub const HOPELESS_DEGREE: usize = 48;
+/// Longer lists are not scanned each time a neighbour goes, which would be quadratic at a hub.
+pub const HUB_LEN: usize = 256;
+
+// Min-fill. The two lists have coprime lengths, so the trials meet every pair.
+
+/// Trials take turns in the power of its size by which a large domain weighs.
+pub const SIZE_EXPONENTS: [f64; 4] = [0.5, 0.25, 0.75, 0.0];
+/// They also take turns in the share of noise in the scores. The first ones have none.
+pub const BLURS: [f32; 5] = [0.0, 0.0, 0.15, 0.3, 0.6];
+/// Even a variable that is as good as fixed takes up an axis.
+pub const LEAST_LN_SIZE: f64 = 0.05;
+/// The order of the numbering tends to be deep, so it has to be this many nats cheaper to be taken.
+pub const NUMBERING_HANDICAP: f64 = 1.0;
+/// Trials run side by side in batches of this size, so the result is the same on any threads.
+pub const BATCH: usize = 8;
+/// A thread is worth waking for trials over this many vertices in all.
+pub const TASK_VERTICES: usize = 400;
+
+// Hypergraph decomposition.
+
+/// The starts of all bisections at one depth visit about this many factors together, within
+/// `STARTS`. The many small parts of a large model hardly change the tree's height.
+pub const FACTORS_PER_LEVEL: usize = 20_000;
+pub const STARTS: (usize, usize) = (2, 12);
+/// Neither side has less than this share of the vertices, which keeps the tree shallow.
+pub const SMALLER_SIDE: f64 = 0.4;
+/// A pass ends after this many moves in a row that gave no better cut.
+pub const PATIENCE: usize = 200;
