@@ -141,3 +141,25 @@ pub fn grid_problem(side: usize, map_every: usize, rng: &mut Rng) -> Problem {
     }
     Problem::from_model(model, |var| var % map_every == 0)
 }
+
+/// A small problem in which most tables are a product of one function for each axis, with each
+/// logarithm off by up to `noise`, as in a file whose probabilities were rounded.
+pub fn nearly_separable_problem(noise: f64, rng: &mut Rng) -> Problem {
+    let domains: Vec<usize> = (0..rng.random_range(3..8)).map(|_| rng.random_range(2..4)).collect();
+    let mut vars: Vec<Var> = (0..domains.len()).collect();
+    let mut model = Model::new(domains.clone()).expect("small domains");
+    // Without a spread, the noise alone decides which assignment is best.
+    let spread = [0.0, 1.0][rng.random_range(0..2)];
+    for _ in 0..rng.random_range(1..=2 * vars.len()) {
+        vars.shuffle(rng);
+        let (scope, mut table) = (&vars[..rng.random_range(2..4)], vec![0.0]);
+        for &var in scope {
+            let unary: Vec<f64> = (0..domains[var]).map(|_| spread * rng.random::<f64>()).collect();
+            table = table.iter().flat_map(|ln| unary.iter().map(move |own| ln + own)).collect();
+        }
+        let noise = if rng.random_bool(0.8) { noise } else { spread };
+        table.iter_mut().for_each(|ln| *ln += noise * rng.random_range(-1.0..1.0));
+        model.add_ln_factor(scope, &table).expect("a well-formed factor");
+    }
+    Problem::new(&model, &random_query(&model, rng)).expect("a well-formed query")
+}

@@ -3,7 +3,10 @@
 //! A tiny scale sends small problems through the bounds, dives and exclusions of large ones.
 //! `GM_CASES=100000 cargo test --release -p gm-solve --test auto` is the long run.
 
-use gm_core::testing::{assert_solved, assert_sound, at_most, close, random_problem, random_query};
+use gm_core::testing::{
+    assert_solved, assert_sound, at_most, close, nearly_separable_problem, random_problem,
+    random_query,
+};
 use gm_core::{Best, Budget, Cancel, Incumbent, LN_ZERO, Model, Problem, Query, Rng, Stop, seeded};
 use gm_graph::{Constraint, min_fill};
 use gm_solve::auto::{Settings, Technique, solve};
@@ -179,6 +182,45 @@ fn rounded_probabilities_do_not_keep_barren_nodes_alive() {
     solve(&problem, settings, &Budget::new(1 << 24), &incumbent).unwrap();
     let optimum = incumbent.optimum();
     assert!(optimum.gap() <= 1e-6 && optimum.upper.abs() <= 1e-6, "{optimum:?}");
+}
+
+#[test]
+fn what_rounded_tables_cost_counts_in_the_bounds() {
+    let mut inexact = 0;
+    for seed in 0..cases() / 4 {
+        let rng = &mut seeded(seed);
+        let tolerance = [1e-6, 1e-4][rng.random_range(0..2)];
+        let problem = nearly_separable_problem(tolerance * rng.random_range(0.005..0.05), rng);
+        let settings = Settings::new(seed, tolerance, &[Technique::LocalSearch]).scaled(1e-5);
+        let incumbent = Incumbent::default();
+        solve(&problem, settings, &Budget::unlimited(), &incumbent).unwrap();
+        assert_solved(&problem, &incumbent.best(), tolerance, seed);
+        inexact += u64::from(incumbent.best().value.gap() > 0.01 * tolerance);
+    }
+    assert!(inexact > cases() / 8, "only {inexact} problems used the allowance");
+}
+
+#[test]
+fn huge_logarithms_that_cancel_are_no_contradiction() {
+    for seed in 0..cases() / 8 {
+        let rng = &mut seeded(seed);
+        let small = banded_problem(rng);
+        let mut model = small.model().clone();
+        for factor in small.model().factors().take(6) {
+            let mut table: Vec<f64> =
+                factor.table.iter().map(|_| 9e8 * rng.random::<f64>()).collect();
+            model.add_ln_factor(factor.scope, &table).unwrap();
+            table.iter_mut().for_each(|ln| *ln = -*ln);
+            model.add_ln_factor(factor.scope, &table).unwrap();
+        }
+        let problem = Problem::from_model(model, |var| small.is_map()[var]);
+        let incumbent = Incumbent::default().for_model(problem.model());
+        let (settings, budget) = (Settings::new(seed, 1e-6, &[]).scaled(0.01), Budget::unlimited());
+        solve(&problem, settings, &budget, &incumbent).unwrap();
+        let (found, optimum) = (incumbent.optimum(), eliminated(&small));
+        assert_eq!(incumbent.check(), Ok(()), "seed {seed}");
+        assert!(found.upper == optimum || (found.upper - optimum).abs() < 1e-4, "seed {seed}");
+    }
 }
 
 #[test]
