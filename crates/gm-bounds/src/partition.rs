@@ -46,12 +46,13 @@ pub struct Group {
 /// Takes the largest scopes first, and puts each where it adds least.
 ///
 /// A scope beyond the limit keeps its size, and still takes in the scopes that it contains.
+/// There is always a group, even of no scopes.
 pub fn partition(domains: &[usize], scopes: &[&[Var]], limit: Limit) -> Vec<Group> {
     let mut members: Vec<usize> = (0..scopes.len()).collect();
     let mut scope = scopes.concat();
     scope.sort_unstable();
     scope.dedup();
-    if limit.allows(scope.len(), table_entries(domains, &scope)) {
+    if scopes.len() < 2 || limit.allows(scope.len(), table_entries(domains, &scope)) {
         return vec![Group { scope, members }];
     }
     let sizes: Vec<f64> = scopes.iter().map(|scope| limit.size(domains, scope)).collect();
