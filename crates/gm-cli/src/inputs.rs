@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gm_core::{Network, Query, Var};
+use gm_io::{Dialect, Instance, Lookup, ReadOptions};
 use gm_solve::{Order, Task};
 
 use crate::failure::{Failure, Outcome};
@@ -33,6 +35,21 @@ pub struct Question {
     /// What to compute
     #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = "Question")]
     pub task: Task,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+/// How a model file is read. Every command that reads one has these options.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Reading {
+    /// Whose table order a UAI or XDSL file has [default: the one that its signs show]
+    #[arg(long, value_parser = dialects(), ignore_case = true)]
+    pub dialect: Option<Dialect>,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    let names = Dialect::ALL.iter().map(|dialect| PossibleValue::new(dialect.name()));
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
 /// Everything that was read.
@@ -40,6 +57,8 @@ pub struct Inputs {
     pub network: Network,
     pub query: Query,
     pub task: Task,
+    /// The order in which the model's tables were read, unless it is the standard one.
+    pub dialect: Option<Dialect>,
     /// Each file with its role, in the order of reading.
     pub files: Vec<(&'static str, PathBuf)>,
 }
@@ -51,66 +70,63 @@ impl Question {
 
     /// Reads the files. Evidence from elsewhere replaces `MODEL.evid`, as `--observe` does.
     pub fn read_with(&self, has_other_evidence: bool) -> Outcome<Inputs> {
-        let files = vec![("model", self.model.clone())];
-        let by_index = self.ask(gm_io::read_model(&self.model)?, files.clone(), has_other_evidence);
-        match gm_io::name_map(&self.model) {
-            // A UAI model answers in indices, unless the question needs its names.
-            Some(map) if by_index.is_err() => {
-                let files = [files, vec![("names", map)]].concat();
-                self.ask(gm_io::read_model_with_names(&self.model)?, files, has_other_evidence)
-            }
-            _ => by_index,
+        let lookup = |given: &Option<PathBuf>, is_replaced: bool| match given {
+            Some(path) => Lookup::File(path.clone()),
+            None if is_replaced => Lookup::Nowhere,
+            None => Lookup::Beside,
+        };
+        let mut options = ReadOptions::default();
+        options.dialect = self.reading.dialect;
+        options.sample = self.sample;
+        options.adopts_aliases = true;
+        options.evidence = lookup(&self.evidence, has_other_evidence || !self.observe.is_empty());
+        options.query = Lookup::Nowhere;
+        if self.has_query_variables() {
+            options.query = lookup(&self.query, !self.map.is_empty() || self.task == Task::Mar);
+        } else if self.query.is_some() || !self.map.is_empty() {
+            tracing::warn!("this task has no query variables, so --query and --map are ignored");
         }
+        let instance = options.read_with(&self.model, |instance| self.add_flags(instance))?;
+        let files = [("model", self.model.clone())].into_iter().chain(other_files(&instance));
+        let files = files.collect();
+        let Instance { network, query, dialect, .. } = instance;
+        let dialect = Some(dialect).filter(|&dialect| dialect != Dialect::Standard);
+        Ok(Inputs { network, query, task: self.task, dialect, files })
     }
 
-    fn ask(
-        &self,
-        mut network: Network,
-        mut files: Vec<(&'static str, PathBuf)>,
-        has_other_evidence: bool,
-    ) -> Outcome<Inputs> {
-        let file = |given: &Option<PathBuf>, is_replaced: bool, extension| {
-            let beside = || (!is_replaced).then(|| gm_io::companion(&self.model, extension))?;
-            given.clone().or_else(beside)
-        };
+    fn has_query_variables(&self) -> bool {
+        matches!(self.task, Task::Mmap | Task::Mar)
+    }
 
-        let mut query = Query::default();
-        let is_replaced = has_other_evidence || !self.observe.is_empty();
-        if let Some(path) = file(&self.evidence, is_replaced, "evid") {
-            query = gm_io::read_evidence(&path, &network, self.sample)?;
-            files.push(("evidence", path));
-        }
+    /// Adds the flags to what the files gave, and checks the whole.
+    fn add_flags(&self, instance: &mut Instance) -> Outcome {
+        let Instance { network, query, .. } = instance;
         for text in &self.observe {
             let observation = network.observation(text);
             query.evidence.push(observation.map_err(|cause| Failure::at("--observe", cause))?);
         }
         for text in &self.likelihood {
-            query.likelihoods.push(likelihood(&network, text)?);
+            add_likelihood(query, network, text)?;
         }
-
-        if matches!(self.task, Task::Mmap | Task::Mar) {
-            let is_replaced = !self.map.is_empty() || self.task == Task::Mar;
-            if let Some(path) = file(&self.query, is_replaced, "query") {
-                query.map = gm_io::adopt_query(&path, &mut network)?;
-                files.push(("query", path));
-            }
-            for name in &self.map {
-                network.adopt(name);
-                let var = network.variable(name);
-                query.map.push(var.map_err(|cause| Failure::at("--map", cause))?);
-            }
-        } else if self.query.is_some() || !self.map.is_empty() {
-            tracing::warn!("this task has no query variables, so --query and --map are ignored");
+        for name in self.map.iter().filter(|_| self.has_query_variables()) {
+            network.adopt(name);
+            query.map.push(network.variable(name).map_err(|cause| Failure::at("--map", cause))?);
         }
         // A marginal may be asked of an observed variable.
         let map = if self.task == Task::Mar { Vec::new() } else { query.map.clone() };
         network.check(&Query { map, ..query.clone() }).map_err(|cause| {
             // A file that lay beside the model may be news to the user.
-            let read = files[1..].iter().map(|(_, path)| format!("; read {}", path.display()));
+            let read = other_files(instance).map(|(_, path)| format!("; read {}", path.display()));
             Failure::Input(format!("{cause}{}", read.collect::<String>()))
-        })?;
-        Ok(Inputs { network, query, task: self.task, files })
+        })
     }
+}
+
+/// The files besides the model, with their roles.
+fn other_files(instance: &Instance) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let Instance { names_file, evidence_file, query_file, .. } = instance;
+    let files = [("names", names_file), ("evidence", evidence_file), ("query", query_file)];
+    files.into_iter().filter_map(|(role, path)| Some((role, path.clone()?)))
 }
 
 impl Inputs {
@@ -140,11 +156,14 @@ impl Inputs {
     }
 }
 
-fn likelihood(network: &Network, text: &str) -> Outcome<(Var, Vec<f64>)> {
-    let malformed =
-        || Failure::at("--likelihood", format!("expected NAME=W1,W2,..., found {text:?}"));
-    let (name, weights) = text.rsplit_once('=').ok_or_else(malformed)?;
-    let weights = weights.split(',').map(|weight| weight.trim().parse());
-    let weights: Vec<f64> = weights.collect::<Result<_, _>>().map_err(|_| malformed())?;
-    network.likelihood(name, &weights).map_err(|cause| Failure::at("--likelihood", cause))
+fn add_likelihood(query: &mut Query, network: &Network, text: &str) -> Outcome {
+    let form = format!("expected NAME=W1,W2,..., found {text:?}");
+    let (name, weights) =
+        text.rsplit_once('=').ok_or_else(|| Failure::at("--likelihood", &form))?;
+    let weights = weights.split(',').map(str::trim);
+    if weights.clone().any(|weight| weight.parse::<f64>().is_err()) {
+        return Err(Failure::at("--likelihood", form));
+    }
+    gm_io::add_likelihood(query, network, name, weights)
+        .map_err(|error| Failure::at("--likelihood", error))
 }

@@ -1,14 +1,38 @@
 //! What is wrong with a file, and where.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::{Path, PathBuf};
+
+use crate::text::line_ends;
 
 /// The most characters of a file that a message repeats.
 const QUOTED_CHARS: usize = 40;
 
+/// What kind of fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The file does not exist.
+    NotFound,
+    /// The bytes cannot be read, decompressed or written, or there are too many of them.
+    Io(io::ErrorKind),
+    /// The content is malformed, is not supported, or does not fit the network.
+    Invalid,
+    /// The file's signs do not settle the order of its tables, so a dialect must be given.
+    UnclearDialect,
+}
+
+impl From<io::ErrorKind> for ErrorKind {
+    fn from(kind: io::ErrorKind) -> Self {
+        if kind == io::ErrorKind::NotFound { Self::NotFound } else { Self::Io(kind) }
+    }
+}
+
 /// A file that cannot be read or written. It prints as `FILE: line N: CAUSE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    kind: ErrorKind,
     path: Option<PathBuf>,
     line: Option<usize>,
     cause: String,
@@ -16,11 +40,15 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(cause: impl Display) -> Self {
-        Self { path: None, line: None, cause: cause.to_string() }
+        Self { kind: ErrorKind::Invalid, path: None, line: None, cause: cause.to_string() }
     }
 
-    pub(crate) fn io(cause: std::io::Error) -> Self {
-        Self::new(cause)
+    pub(crate) fn io(cause: io::Error) -> Self {
+        Self::new(&cause).of_kind(cause.kind().into())
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     pub(crate) fn on_line(line: usize, cause: impl Display) -> Self {
@@ -42,6 +70,11 @@ impl Error {
     pub(crate) fn in_file(mut self, path: &Path) -> Self {
         self.path.get_or_insert_with(|| path.to_owned());
         self
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 
     /// The file, unless the text came from memory.
@@ -73,13 +106,6 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// How many lines end in `bytes`, by LF, CRLF or CR.
-pub(crate) fn line_ends(bytes: &[u8]) -> usize {
-    let ends =
-        |&at: &usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-    (0..bytes.len()).filter(ends).count()
-}
 
 /// The cause for a `token` that is not the `wanted` one. An empty token is the end of the file.
 pub(crate) fn expected(wanted: impl Display, token: &str) -> String {

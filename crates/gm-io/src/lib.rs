@@ -1,7 +1,8 @@
-//! Model, evidence, query and result files, in and out.
+//! Model, evidence, query, case and result files, in and out.
 //!
 //! Every reader takes plain or gzipped files, and every error names the file, the line and the
-//! cause. [`read_instance`] reads a model together with the question that lies beside it.
+//! cause. [`read_instance`] reads a model together with the question that lies beside it, and
+//! [`ReadOptions`] does so with other choices.
 //!
 //! ```
 //! use gm_io::{Format, parse_model};
@@ -14,28 +15,36 @@
 //! # Ok::<(), gm_io::Error>(())
 //! ```
 
+mod bayes;
 mod cases;
+mod companion;
+mod dialect;
 mod error;
 mod format;
 mod instance;
+mod json;
+mod model;
 mod name_map;
-mod named;
 mod number;
 mod question;
 mod result;
 mod sink;
 mod source;
+mod text;
 mod uai;
 mod write;
 
+pub use bayes::MAX_NESTING;
 pub use cases::{Case, CaseReader, MAX_LINE_BYTES, MAX_QUOTED_BYTES, parse_cases, read_cases};
-pub use error::Error;
-pub use format::{Format, parse_model, read_model, read_model_as, read_model_with_names};
-pub use instance::{Instance, companion, read_instance};
+pub use companion::{Lookup, companion};
+pub use dialect::Dialect;
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use instance::{Instance, ReadOptions, read_instance};
+pub use model::{ModelFile, parse_model, read_model, read_model_as, read_model_with_names};
 pub use name_map::name_map;
-pub use named::MAX_NESTING;
 pub use question::{
-    adopt_query, parse_evidence, parse_query, read_evidence, read_order, read_query,
+    add_likelihood, adopt_query, parse_evidence, parse_query, read_evidence, read_order, read_query,
 };
 pub use result::{ResultRecord, ResultWriter, parse_result, read_result};
 pub use source::{MAX_DECOMPRESSED_BYTES, MAX_FILE_BYTES};

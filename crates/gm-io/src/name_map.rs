@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use gm_core::{Model, Names, Network};
 use serde::{Deserialize, Serialize};
 
-use crate::question::json;
-use crate::{Error, source};
+use crate::companion::companion;
+use crate::error::Error;
+use crate::{json, source};
 
 pub(crate) const EXTENSION: &str = "names";
 
 /// The name map of a model file, if it has one.
 pub fn name_map(model: impl AsRef<Path>) -> Option<PathBuf> {
-    crate::companion(model, EXTENSION)
+    companion(model, EXTENSION)
 }
 
 #[derive(Deserialize, Serialize)]

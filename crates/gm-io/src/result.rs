@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use gm_core::{Network, Query, State, Var};
 
-use crate::error::expected;
+use crate::error::{Error, expected};
 use crate::sink::{Draft, write_error};
-use crate::uai::{Tokens, read_pairs};
-use crate::{Error, source};
+use crate::source;
+use crate::uai::{Cursor, Tokens, read_pairs};
 
 const SEPARATOR: &str = "-BEGIN-";
 

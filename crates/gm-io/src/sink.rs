@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-use crate::Error;
+use crate::error::Error;
 
 const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 
@@ -74,5 +74,5 @@ impl Draft {
 }
 
 pub(crate) fn write_error(path: &Path, cause: io::Error) -> Error {
-    Error::new(format!("cannot write: {cause}")).in_file(path)
+    Error::new(format!("cannot write: {cause}")).of_kind(cause.kind().into()).in_file(path)
 }

@@ -1,15 +1,14 @@
-//! From a path to its text, within the limits on size.
+//! From a path to its content, within the limits on size.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
-use std::ops::Deref;
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 use gm_core::{Budget, Table};
 
-use crate::Error;
+use crate::error::Error;
+use crate::text::{CHUNK_BYTES, TextStream, decode};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -20,94 +19,158 @@ pub const MAX_DECOMPRESSED_BYTES: u64 = 1 << 30;
 /// Content beyond this length is measured before it is kept, so that a refusal needs little memory.
 const UNMEASURED_BYTES: u64 = 128 << 20;
 
+/// How much of a file is looked at to tell its format before the rest is read.
+const HEAD_BYTES: u64 = 4096;
+
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
-/// Runs `parse` on the decompressed bytes of a file, and names the file in any error.
-pub(crate) fn with_bytes<T>(
-    path: &Path,
-    parse: impl FnOnce(&[u8]) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let parsed = read(path).map_err(Error::new).and_then(|bytes| {
-        if !bytes.starts_with(GZIP_MAGIC) {
-            return parse(&bytes);
-        }
-        parse(
-            &decompress(&bytes)
-                .map_err(|cause| Error::new(format!("cannot decompress: {cause}")))?,
-        )
-    });
-    parsed.map_err(|error| error.in_file(path))
+type Stream<'a> = Box<dyn Read + Send + 'a>;
+
+/// All the bytes of a file.
+pub(crate) enum Content {
+    Measured(Table<u8>),
+    Grown(Vec<u8>),
 }
 
-/// Like [`with_bytes`], for a parser of text.
+impl AsRef<[u8]> for Content {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Measured(bytes) => bytes,
+            Self::Grown(bytes) => bytes,
+        }
+    }
+}
+
+/// An open file, of whose content only the start is read.
+pub(crate) struct Source<'a> {
+    path: &'a Path,
+    head: Vec<u8>,
+    rest: Stream<'static>,
+    /// The length of the content, if the file is regular and plain.
+    length: Option<u64>,
+    can_reopen: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(path: &'a Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        // A pipe does not tell its length.
+        let length = Some(file.metadata()?.len()).filter(|&length| length > 0);
+        if length > Some(MAX_FILE_BYTES) {
+            return Err(too_large("the file", MAX_FILE_BYTES));
+        }
+        let (mut rest, is_gzipped) = decompressed(Limited::new(file, "the file", MAX_FILE_BYTES))?;
+        if is_gzipped {
+            rest = Box::new(Limited::new(rest, "the content", MAX_DECOMPRESSED_BYTES));
+        }
+        let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        let can_reopen = length.is_some();
+        Ok(Self { path, head, rest, length: length.filter(|_| !is_gzipped), can_reopen })
+    }
+
+    /// The first bytes of the content.
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    /// The length of the content, where that is known before it is read.
+    pub fn length(&self) -> Option<u64> {
+        self.length
+    }
+
+    fn into_stream(self) -> Stream<'static> {
+        Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+
+    pub fn into_text(self) -> TextStream<'static> {
+        TextStream::new(self.into_stream())
+    }
+
+    /// The whole content.
+    pub fn into_bytes(self) -> io::Result<Content> {
+        let Self { path, length, can_reopen, .. } = self;
+        let mut stream = self.into_stream();
+        if let Some(length) = length {
+            return exactly(stream, length);
+        }
+        let mut bytes = Vec::new();
+        let limit = if can_reopen { UNMEASURED_BYTES } else { u64::MAX };
+        if (stream.by_ref().take(limit).read_to_end(&mut bytes)? as u64) < limit {
+            bytes.shrink_to_fit();
+            return Ok(Content::Grown(bytes));
+        }
+        drop(bytes);
+        let length = limit + io::copy(&mut stream, &mut io::sink())?;
+        exactly(Source::open(path)?.into_stream(), length)
+    }
+}
+
+/// Reads into huge pages: faulting small ones in takes as long as parsing them.
+fn exactly(mut stream: Stream<'_>, length: u64) -> io::Result<Content> {
+    let mut bytes = Table::zeroed(length as f64, &Budget::unlimited()).map_err(io::Error::other)?;
+    stream.read_exact(&mut bytes)?;
+    Ok(Content::Measured(bytes))
+}
+
+/// Runs `parse` on the whole text of a file, and names the file in any error.
 pub(crate) fn with_text<T>(
     path: &Path,
     parse: impl FnOnce(&str) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    with_bytes(path, |bytes| parse(&decode(bytes)))
+    let bytes = Source::open(path).and_then(Source::into_bytes).map_err(Error::io);
+    bytes.and_then(|bytes| parse(&decode(bytes.as_ref()))).map_err(|error| error.in_file(path))
 }
 
-/// The content of a stream that may be gzipped.
+/// The content of a stream, and whether that was gzipped.
 pub(crate) fn decompressed<'a>(
     mut source: impl Read + Send + 'a,
-) -> io::Result<Box<dyn Read + Send + 'a>> {
+) -> io::Result<(Stream<'a>, bool)> {
     let mut start = Vec::new();
     source.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start)?;
     let is_gzipped = start == GZIP_MAGIC;
-    let whole = io::Cursor::new(start).chain(source);
-    Ok(if is_gzipped {
-        Box::new(flate2::read::MultiGzDecoder::new(whole))
-    } else {
-        Box::new(whole)
-    })
-}
-
-/// UTF-8, or what a byte-order mark or an XML declaration says. Other bytes become U+FFFD.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    crate::named::declared_encoding(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes).0
-}
-
-/// Each line with its offset. Lines end in LF, CRLF or CR.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.lines().flat_map(|line| line.split('\r')).map(|line| (offset_in(text, line), line))
-}
-
-/// Where `part`, a slice of `text`, begins.
-pub(crate) fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
-}
-
-/// Reads a regular file into huge pages: faulting small ones in takes as long as parsing them.
-fn read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
-    let mut file = File::open(path)?;
-    let length = file.metadata()?.len();
-    within(length, MAX_FILE_BYTES, "the file")?;
-    if length > 0 {
-        let mut bytes =
-            Table::zeroed(length as f64, &Budget::unlimited()).map_err(io::Error::other)?;
-        file.read_exact(&mut bytes)?;
-        return Ok(Box::new(bytes));
+    let whole = Cursor::new(start).chain(source);
+    if !is_gzipped {
+        return Ok((Box::new(whole), false));
     }
-    // A pipe does not tell its length.
-    let mut bytes = Vec::new();
-    let length = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    within(length as u64, MAX_FILE_BYTES, "the file")?;
-    Ok(Box::new(bytes))
+    let decoder = MultiGzDecoder::new(BufReader::with_capacity(CHUNK_BYTES, whole));
+    Ok((Box::new(Decompressing(decoder)), true))
 }
 
-fn decompress(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let open = |limit| MultiGzDecoder::new(packed).take(limit);
-    let mut bytes = Vec::new();
-    if open(UNMEASURED_BYTES).read_to_end(&mut bytes)? as u64 == UNMEASURED_BYTES {
-        let length = io::copy(&mut open(MAX_DECOMPRESSED_BYTES + 1), &mut io::sink())?;
-        within(length, MAX_DECOMPRESSED_BYTES, "the content")?;
-        bytes = Vec::with_capacity(length as usize);
-        open(length).read_to_end(&mut bytes)?;
+/// Says in a decoder's errors what it was doing.
+struct Decompressing<R>(R);
+
+impl<R: Read> Read for Decompressing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let explain =
+            |cause: io::Error| io::Error::new(cause.kind(), format!("cannot decompress: {cause}"));
+        self.0.read(buffer).map_err(explain)
     }
-    Ok(bytes)
 }
 
-fn within(length: u64, limit: u64, what: &str) -> io::Result<()> {
-    let refusal = || format!("{what} is larger than the limit of {} GiB", limit >> 30);
-    if length <= limit { Ok(()) } else { Err(io::Error::other(refusal())) }
+/// A stream that fails once it has given more than `limit` bytes.
+struct Limited<R> {
+    source: R,
+    what: &'static str,
+    limit: u64,
+    given: u64,
+}
+
+impl<R> Limited<R> {
+    fn new(source: R, what: &'static str, limit: u64) -> Self {
+        Self { source, what, limit, given: 0 }
+    }
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.given += length as u64;
+        if self.given <= self.limit { Ok(length) } else { Err(too_large(self.what, self.limit)) }
+    }
+}
+
+fn too_large(what: &str, limit: u64) -> io::Error {
+    let cause = format!("{what} is larger than the limit of {} GiB", limit >> 30);
+    io::Error::new(io::ErrorKind::FileTooLarge, cause)
 }

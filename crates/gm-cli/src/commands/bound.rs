@@ -67,6 +67,7 @@ fn report(args: &Args, bound: Bound, inputs: Option<&Inputs>, started: Instant) 
             "ibound": ibound,
             "seconds": seconds,
             "files": inputs.map(Files),
+            "dialect": inputs.and_then(|inputs| inputs.dialect).map(gm_io::Dialect::name),
         }));
     }
     print::to_stdout(|out| {

@@ -9,7 +9,7 @@ use gm_solve::{Effort, Task};
 
 use super::{solve, solve_args};
 use crate::failure::Outcome;
-use crate::inputs::Question;
+use crate::inputs::{Question, Reading};
 use crate::limits::Limits;
 use crate::values::duration;
 
@@ -36,16 +36,18 @@ pub struct Args {
     /// The memory limit in kilobytes
     #[arg(long, env = "MEMKB", value_name = "KB")]
     memory_kb: Option<u64>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn run(args: Args, started: Instant) -> Outcome {
-    let Args { task, model, evidence, query, result, time_limit, memory_kb } = args;
+    let Args { task, model, evidence, query, result, time_limit, memory_kb, reading } = args;
     // Scripts pass an empty variable for a file that an instance does not have.
     let file = |path: Option<OsString>| path.filter(|path| !path.is_empty()).map(Into::into);
     let (evidence, query) = (file(evidence), file(query).filter(|_| task == Task::Mmap));
     let memory = memory_kb.map(|kilobytes| ByteSize(kilobytes.saturating_mul(1000)));
     let args = solve_args::Args {
-        question: Question { model, evidence, query, task, ..Question::default() },
+        question: Question { model, evidence, query, task, reading, ..Question::default() },
         limits: Limits { time_limit, memory, threads: Some(1), ..Limits::default() },
         probability: Some(Effort::Skip),
         output: Some(result),

@@ -3,9 +3,10 @@
 use std::io::{Write, stderr};
 use std::path::PathBuf;
 
-use gm_io::Format;
+use gm_io::{Format, ModelFile};
 
 use crate::failure::{Failure, Outcome};
+use crate::inputs::Reading;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +17,8 @@ pub struct Args {
     /// The format to write [default: the one that OUTPUT's extension stands for]
     #[arg(long, value_enum, value_name = "FORMAT", ignore_case = true)]
     to: Option<Target>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,7 +44,7 @@ pub fn run(args: &Args) -> Outcome {
     if target.is_ok_and(|target| args.model.canonicalize().is_ok_and(|model| model == target)) {
         return Err(Failure::in_file(&args.output, "this would overwrite the model file"));
     }
-    let network = gm_io::read_model_with_names(&args.model)?;
+    let network = ModelFile::read(&args.model, args.reading.dialect)?.network;
     for path in gm_io::write_model(&args.output, &network, format)? {
         writeln!(stderr(), "wrote {}", path.display())?;
     }

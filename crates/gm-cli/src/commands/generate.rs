@@ -8,7 +8,7 @@ use gm_solve::Task;
 use gm_solve::generate::{Difficulty, Family, QueryRecipe};
 
 use crate::failure::Outcome;
-use crate::inputs::Question;
+use crate::inputs::{Question, Reading};
 use crate::print;
 
 /// A protein network of this size takes about 1.5 GB.
@@ -44,6 +44,8 @@ pub struct QueryArgs {
     /// An observed variable; repeatable
     #[arg(long, value_name = "NAME=STATE")]
     observe: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(clap::Args)]
@@ -76,10 +78,17 @@ pub fn run(command: Command) -> Outcome {
 }
 
 fn query(args: QueryArgs) -> Outcome {
-    let QueryArgs { model, kind, fraction, seed, evidence, sample, observe } = args;
+    let QueryArgs { model, kind, fraction, seed, evidence, sample, observe, reading } = args;
     // This task reads no query file, which may well be the one that is being written.
-    let question =
-        Question { model, evidence, sample, observe, task: Task::Pr, ..Question::default() };
+    let question = Question {
+        model,
+        evidence,
+        sample,
+        observe,
+        reading,
+        task: Task::Pr,
+        ..Question::default()
+    };
     let inputs = question.read()?;
     let vars =
         QueryRecipe { difficulty: kind, fraction, seed }.draw(&inputs.network, &inputs.query)?;

@@ -67,6 +67,7 @@ fn report(args: &Args, info: &Info, inputs: &Inputs) -> Outcome {
         "unconstrained_height": info.unconstrained.height,
         "ibounds": info.ibounds.iter().map(cost).collect::<Vec<_>>(),
         "files": Files(inputs),
+        "dialect": inputs.dialect.map(gm_io::Dialect::name),
     }))
 }
 

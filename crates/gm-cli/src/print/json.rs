@@ -27,6 +27,8 @@ pub struct Report<'a> {
     seconds: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Files<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dialect: Option<&'static str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     provisional: bool,
 }
@@ -78,6 +80,7 @@ impl<'a> Report<'a> {
             nodes: answer.nodes,
             seconds: answer.elapsed.as_secs_f64(),
             files: inputs.map(Files),
+            dialect: inputs.and_then(|inputs| inputs.dialect).map(gm_io::Dialect::name),
             provisional: false,
         }
     }

@@ -21,7 +21,8 @@ pub fn field(out: &mut Out, label: &str, value: impl Display) -> io::Result<()> 
 /// The files that were read.
 pub fn files(out: &mut Out, inputs: &Inputs) -> io::Result<()> {
     let mut files = inputs.files.iter();
-    files.try_for_each(|(role, path)| field(out, role, plain(&path.to_string_lossy())))
+    files.try_for_each(|(role, path)| field(out, role, plain(&path.to_string_lossy())))?;
+    inputs.dialect.map_or(Ok(()), |dialect| field(out, "dialect", dialect.description()))
 }
 
 pub fn answer(

@@ -4,6 +4,7 @@ mod answers;
 mod cases;
 mod limits;
 mod mistakes;
+mod reading;
 mod real;
 mod variational;
 

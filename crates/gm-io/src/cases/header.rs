@@ -9,8 +9,7 @@ use super::lines::Lines;
 use super::lookalike::{Candidates, Likeness};
 use super::split::{Row, Separator, Unsplit, content, is_blank};
 use super::states::Spellings;
-use crate::Error;
-use crate::error::quoted;
+use crate::error::{Error, quoted};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 

@@ -1,21 +1,14 @@
 //! A window of whole lines that slides over a stream.
 
-use std::io::{self, ErrorKind, Read};
+use std::io;
 
-use encoding_rs::{Decoder, UTF_8};
-
-use crate::error::line_ends;
+use crate::text::{TextStream, line_ends};
 
 /// The longest line of a table of cases.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 
-/// What a pipe holds on Linux, so that one read empties it.
-const CHUNK_BYTES: usize = 1 << 16;
-
 pub(super) struct Lines<'a> {
-    source: Box<dyn Read + Send + 'a>,
-    decoder: Decoder,
-    chunk: Box<[u8]>,
+    stream: TextStream<'a>,
     text: String,
     /// `text[start..end]` is unread and ends a line. What follows it is the start of another.
     start: usize,
@@ -24,22 +17,11 @@ pub(super) struct Lines<'a> {
     line: usize,
     /// How many CRs precede `start`.
     returns: usize,
-    is_ended: bool,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(source: Box<dyn Read + Send + 'a>) -> Self {
-        Self {
-            source,
-            decoder: UTF_8.new_decoder(),
-            chunk: vec![0; CHUNK_BYTES].into(),
-            text: String::new(),
-            start: 0,
-            end: 0,
-            line: 1,
-            returns: 0,
-            is_ended: false,
-        }
+    pub fn new(stream: TextStream<'a>) -> Self {
+        Self { stream, text: String::new(), start: 0, end: 0, line: 1, returns: 0 }
     }
 
     /// The unread lines that have arrived whole, each with its line end.
@@ -59,7 +41,7 @@ impl<'a> Lines<'a> {
 
     /// Whether nothing follows the window.
     pub fn is_ended(&self) -> bool {
-        self.is_ended
+        self.stream.is_ended()
     }
 
     /// Moves to the next line that is not empty. False if the window has none.
@@ -97,19 +79,12 @@ impl<'a> Lines<'a> {
         (self.start, self.end) = (0, self.end - self.start);
         if self.text.len() - self.end > MAX_LINE_BYTES {
             let limit = MAX_LINE_BYTES >> 20;
-            return Err(io::Error::other(format!(
-                "a line is longer than the limit of {limit} MiB"
-            )));
+            let cause = format!("a line is longer than the limit of {limit} MiB");
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
         }
-        let length = match self.source.read(&mut self.chunk) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
-            read => read?,
-        };
-        self.is_ended = length == 0;
         let before = self.text.len();
-        self.text.reserve(self.decoder.max_utf8_buffer_length(length).expect("a small chunk"));
-        let _ = self.decoder.decode_to_string(&self.chunk[..length], &mut self.text, self.is_ended);
-        if self.is_ended && self.text.len() > self.end {
+        self.stream.read(&mut self.text)?;
+        if self.is_ended() && self.text.len() > self.end {
             self.text.push('\n');
         }
         if let Some(last) = self.text[before..].rfind(['\n', '\r']) {

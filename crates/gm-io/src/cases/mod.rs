@@ -16,8 +16,9 @@ use gm_core::{Network, State, Var};
 pub use lines::MAX_LINE_BYTES;
 pub use split::MAX_QUOTED_BYTES;
 
-use crate::error::quoted;
-use crate::{Error, source};
+use crate::error::{Error, quoted};
+use crate::source;
+use crate::text::TextStream;
 use header::{Column, Header};
 use lines::Lines;
 use split::{Row, Separator, Unsplit, content, is_blank};
@@ -100,7 +101,8 @@ impl<'a> CaseReader<'a> {
     }
 
     fn unnamed(source: impl Read + Send + 'a, network: &'a Network) -> Result<Self, Error> {
-        let mut lines = Lines::new(source::decompressed(source).map_err(Error::io)?);
+        let (content, _) = source::decompressed(source).map_err(Error::io)?;
+        let mut lines = Lines::new(TextStream::new(content));
         let mut row = Row::new(network.variables().end + MAX_OTHER_COLUMNS);
         let header = Header::read(&mut lines, &mut row, network)?;
         Ok(Self {

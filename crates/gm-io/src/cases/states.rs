@@ -4,7 +4,7 @@ use gm_core::{NameError, Network, State, Var};
 use hashbrown::HashMap;
 
 use super::split::content;
-use crate::named::without_weka_quotes;
+use crate::bayes::without_weka_quotes;
 
 /// What R, pandas, Weka, Netica and spreadsheets write for a missing value.
 const MISSING: [&str; 8] = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "?", "*"];

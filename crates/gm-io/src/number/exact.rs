@@ -29,13 +29,6 @@ pub(crate) fn ln_weight(token: &str) -> Result<f64, String> {
     within_limit(fraction.ln() + (shift + exponent) * LN_10, token)
 }
 
-/// A weight that has to fit a double.
-pub(crate) fn plain_weight(token: &str) -> Result<f64, String> {
-    let ln = ln_weight(token)?;
-    let weight = token.parse().ok().filter(|weight: &f64| weight.is_normal() || ln == LN_ZERO);
-    weight.ok_or_else(|| format!("the weight {} is outside 1e-307 to 1e308", quoted(token)))
-}
-
 /// An entry that is written as a natural logarithm. A zero weight is `-inf`.
 pub(crate) fn ln_entry(token: &str) -> Result<f64, String> {
     let ln: f64 = token.parse().map_err(|_| not_a_number(token))?;

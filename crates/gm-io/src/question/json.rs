@@ -8,10 +8,10 @@ use gm_core::{Network, Query};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Evidence, Mention};
-use crate::Error;
-use crate::error::expected;
-use crate::source::offset_in;
+use super::parts::{Evidence, Mention};
+use crate::error::{Error, expected};
+use crate::json::parse;
+use crate::text::offset_in;
 
 pub(super) fn is_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '['])
@@ -49,16 +49,6 @@ fn name(text: &str, value: &RawValue) -> Result<String, Error> {
         b'[' | b'{' => Err(Error::at(text, offset_in(text, raw), expected("a name", raw))),
         _ => Ok(raw.to_owned()),
     }
-}
-
-/// Reads `part`, a slice of `text`.
-pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &str, part: &'a str) -> Result<T, Error> {
-    serde_json::from_str(part).map_err(|cause| {
-        let before = crate::error::line_ends(&text.as_bytes()[..offset_in(text, part)]);
-        let message = cause.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what);
-        Error::on_line(before + cause.line(), format!("unusable JSON: {message}"))
-    })
 }
 
 /// The members of an object. A map would hide a name that is given twice.

@@ -5,9 +5,9 @@
 
 use gm_core::{Network, Query};
 
-use super::{Evidence, Mention};
-use crate::Error;
-use crate::source::lines;
+use super::parts::{Evidence, Mention};
+use crate::error::Error;
+use crate::text::lines;
 
 /// The lines that are neither blank nor comments, with their offsets.
 fn items(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -18,6 +18,11 @@ fn items(text: &str) -> impl Iterator<Item = (usize, &str)> {
 fn without_comment(line: &str) -> &str {
     let is_comment = |&(at, _): &(usize, _)| line[..at].ends_with(char::is_whitespace);
     line.match_indices('#').find(is_comment).map_or(line, |(at, _)| line[..at].trim_end())
+}
+
+/// Whether the text has nothing but comments and commas.
+pub(super) fn is_empty(text: &str) -> bool {
+    items(text).all(|(_, line)| without_comment(line).split(',').all(|name| name.trim().is_empty()))
 }
 
 pub(super) fn has_evidence(text: &str) -> bool {

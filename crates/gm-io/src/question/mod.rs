@@ -1,15 +1,18 @@
 //! Query, evidence and order files, each in indices, in lines of names or in JSON.
 
-pub(crate) mod json;
+mod json;
 mod lines;
+mod parts;
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use gm_core::{Network, Query, State, Var};
+use gm_core::{Network, Query, Var};
 
+use crate::error::Error;
+use crate::source;
 use crate::uai::{self, Tokens};
-use crate::{Error, source};
+use parts::Mention;
+pub use parts::add_likelihood;
 
 /// Reads the variables to maximise, in the file's order.
 pub fn read_query(path: impl AsRef<Path>, network: &Network) -> Result<Vec<Var>, Error> {
@@ -31,26 +34,14 @@ pub fn parse_query(text: &str, network: &Network) -> Result<Vec<Var>, Error> {
     Ok(mentions(text, network)?.iter().map(|mention| mention.var).collect())
 }
 
-/// A variable in a list.
-struct Mention {
-    offset: usize,
-    var: Var,
-    /// Empty for an index.
-    name: String,
-}
-
-impl Mention {
-    fn of(name: &str, offset: usize, text: &str, network: &Network) -> Result<Self, Error> {
-        let var = network.variable(name).map_err(|cause| Error::at(text, offset, cause))?;
-        Ok(Self { offset, var, name: name.to_owned() })
-    }
-}
-
 fn mentions(text: &str, network: &Network) -> Result<Vec<Mention>, Error> {
     let indices = || -> Result<Vec<Mention>, Error> {
         let listed = uai::variables(text, network)?.into_iter();
         Ok(listed.map(|(offset, var)| Mention { offset, var, name: String::new() }).collect())
     };
+    if lines::is_empty(text) {
+        return Err(Error::new("the file lists no variables; to mean none, write 0 or []"));
+    }
     let listed = if json::is_json(text) {
         json::variables(text, network)?
     } else if network.names().is_none() {
@@ -134,42 +125,4 @@ fn is_numbers(text: &str) -> bool {
         }
     }
     false
-}
-
-/// Gathers evidence, and reports a conflict at the place of its second observation.
-struct Evidence<'a> {
-    text: &'a str,
-    network: &'a Network,
-    query: Query,
-    observed: HashMap<Var, State>,
-}
-
-impl<'a> Evidence<'a> {
-    fn new(text: &'a str, network: &'a Network) -> Self {
-        Self { text, network, query: Query::default(), observed: HashMap::new() }
-    }
-
-    fn observe(&mut self, offset: usize, (var, state): (Var, State)) -> Result<(), Error> {
-        let Some(first) = self.observed.insert(var, state) else {
-            self.query.evidence.push((var, state));
-            return Ok(());
-        };
-        let both = Query { evidence: vec![(var, first), (var, state)], ..Query::default() };
-        self.network.check(&both).map_err(|cause| Error::at(self.text, offset, cause))
-    }
-
-    fn weigh<'w>(
-        &mut self,
-        offset: usize,
-        name: &str,
-        weights: impl Iterator<Item = &'w str>,
-    ) -> Result<(), Error> {
-        let weights = weights.map(crate::number::plain_weight).collect::<Result<Vec<_>, _>>();
-        let weights = weights.map_err(|cause| Error::at(self.text, offset, cause))?;
-        let likelihood = self.network.likelihood(name, &weights);
-        self.query
-            .likelihoods
-            .push(likelihood.map_err(|cause| Error::at(self.text, offset, cause))?);
-        Ok(())
-    }
 }

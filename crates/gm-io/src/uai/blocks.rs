@@ -5,7 +5,6 @@
 
 use rayon::prelude::*;
 
-use super::tables::Scale;
 use super::tokens::is_space;
 use crate::number::{Weights, ln_entry, scan};
 
@@ -14,6 +13,13 @@ const BLOCK_BYTES: usize = 64 << 10;
 
 /// With less text than this left, waking threads costs more than it saves.
 const PARALLEL_BYTES: usize = 512 << 10;
+
+/// How entries are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scale {
+    Linear,
+    Log,
+}
 
 /// The numbers of `text[start..end]`.
 #[derive(Debug, Default)]

@@ -3,10 +3,13 @@
 mod blocks;
 mod model;
 mod question;
+mod signs;
 mod tables;
 mod tokens;
+mod words;
 
-pub(crate) use model::{is_header, parse_ergo, parse_model};
+pub(crate) use blocks::Scale;
+pub(crate) use model::{is_header, read_ergo, read_model};
 pub(crate) use question::{read_pairs, samples, variables};
-pub(crate) use tables::Scale;
-pub(crate) use tokens::Tokens;
+pub(crate) use tokens::{Cursor, Tokens, first_word};
+pub(crate) use words::Words;

@@ -2,70 +2,86 @@
 
 use gm_core::{Model, Var};
 
-use super::tables::{Scale, Scopes, read_tables};
-use super::tokens::Tokens;
-use crate::Error;
-use crate::error::expected;
+use super::blocks::Scale;
+use super::signs::Signs;
+use super::tables::{Scopes, read_tables};
+use super::tokens::Cursor;
+use super::words::Words;
+use crate::dialect::Dialect;
+use crate::error::{Error, expected};
 
 pub(crate) fn is_header(word: &str) -> bool {
     ["MARKOV", "BAYES"].iter().any(|known| word.eq_ignore_ascii_case(known))
 }
 
-pub(crate) fn parse_model(text: &str, scale: Scale) -> Result<Model, Error> {
-    let mut tokens = Tokens::new(text);
-    let kind = tokens.word();
-    if !is_header(kind) {
-        return Err(tokens.error(expected("MARKOV or BAYES", kind)));
+/// The model, and the dialect in which it was read. Without a `dialect`, its signs decide.
+pub(crate) fn read_model(
+    words: &mut Words<'_>,
+    scale: Scale,
+    dialect: Option<Dialect>,
+) -> Result<(Model, Dialect), Error> {
+    words.advance();
+    if !is_header(words.current()) {
+        return Err(words.error(expected("MARKOV or BAYES", words.current())));
     }
-    let mut model = read_domains(&mut tokens)?;
+    let mut signs = Signs::new(words.current().eq_ignore_ascii_case("BAYES"));
+    let variables = words.count("variables")?;
+    signs.after_count(words.gap());
+    let mut model = read_domains(words, variables)?;
+    signs.after_domains(words.gap());
     let mut scopes = Scopes::default();
-    for _ in 0..tokens.count("factors")? {
-        read_scope(&mut tokens, &model, None, &mut scopes)?;
+    let factors = words.count("factors")?;
+    signs.after_count(words.gap());
+    for _ in 0..factors {
+        read_scope(words, &model, None, &mut scopes)?;
+        signs.after_scope(words.gap());
     }
-    read_tables(&mut tokens, &scopes, scale, &mut model)?;
-    tokens.finish("the last table")?;
-    Ok(model)
+    read_tables(words, &scopes, scale, &mut model, |scope, gap| signs.after_size(scope, gap))?;
+    let lines = words.line();
+    words.finish("the last table")?;
+    signs.interpret(model, lines, dialect)
 }
 
 /// Ergo lists each variable's parents. The names after the tables are not read, because the
 /// queries, evidence and answers that go with these files are all in indices.
-pub(crate) fn parse_ergo(text: &str) -> Result<Model, Error> {
-    let mut tokens = Tokens::new(text);
-    let mut model = read_domains(&mut tokens)?;
+pub(crate) fn read_ergo(words: &mut Words<'_>) -> Result<Model, Error> {
+    let variables = words.count("variables")?;
+    let mut model = read_domains(words, variables)?;
     let mut scopes = Scopes::default();
-    for child in 0..model.variable_count() {
-        read_scope(&mut tokens, &model, Some(child), &mut scopes)?;
+    for child in 0..variables {
+        read_scope(words, &model, Some(child), &mut scopes)?;
     }
-    read_tables(&mut tokens, &scopes, Scale::Linear, &mut model)?;
-    let names_follow = text[tokens.end..].trim_start().starts_with("/*");
-    if !names_follow && tokens.clone().word().parse::<f64>().is_ok() {
-        tokens.finish("the last table")?;
+    read_tables(words, &scopes, Scale::Linear, &mut model, |_, _| false)?;
+    let names_follow = words.gap().trim_start().starts_with("/*");
+    let (start, end) = words.peek();
+    if !names_follow && words.window()[start..end].parse::<f64>().is_ok() {
+        words.finish("the last table")?;
     }
     Ok(model)
 }
 
-fn read_domains(tokens: &mut Tokens<'_>) -> Result<Model, Error> {
+fn read_domains(words: &mut Words<'_>, variables: usize) -> Result<Model, Error> {
     let mut model = Model::default();
-    for var in 0..tokens.count("variables")? {
-        let states = tokens.integer(format_args!("the number of states of variable {var}"))?;
-        model.add_variable(states).map_err(|cause| tokens.error(cause))?;
+    for var in 0..variables {
+        let states = words.integer(format_args!("the number of states of variable {var}"))?;
+        model.add_variable(states).map_err(|cause| words.error(cause))?;
     }
     Ok(model)
 }
 
 fn read_scope(
-    tokens: &mut Tokens<'_>,
+    words: &mut Words<'_>,
     model: &Model,
     child: Option<Var>,
     scopes: &mut Scopes,
 ) -> Result<(), Error> {
     let (factor, start) = (scopes.ends.len(), scopes.vars.len());
-    for _ in 0..tokens.count("variables in a scope")? {
-        scopes.vars.push(tokens.integer(format_args!("a variable of factor {factor}"))?);
+    for _ in 0..words.count("variables in a scope")? {
+        scopes.vars.push(words.integer(format_args!("a variable of factor {factor}"))?);
     }
     scopes.vars.extend(child);
     scopes.ends.push(scopes.vars.len());
     model
         .check_scope(&scopes.vars[start..])
-        .map_err(|cause| tokens.error(format!("factor {factor}: {cause}")))
+        .map_err(|cause| words.error(format!("factor {factor}: {cause}")))
 }

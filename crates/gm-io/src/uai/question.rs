@@ -6,8 +6,8 @@
 
 use gm_core::{Network, Query, Var};
 
-use super::tokens::Tokens;
-use crate::Error;
+use super::tokens::{Cursor, Tokens};
+use crate::error::Error;
 
 /// The listed variables, each with its offset in the text.
 pub(crate) fn variables(text: &str, network: &Network) -> Result<Vec<(usize, Var)>, Error> {

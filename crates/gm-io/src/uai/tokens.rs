@@ -2,8 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::Error;
-use crate::error::expected;
+use crate::error::{Error, expected};
 
 /// A cursor over the words of a text.
 #[derive(Clone, Debug)]
@@ -55,16 +54,40 @@ impl<'a> Tokens<'a> {
         from + rest.iter().position(|&byte| stop(byte)).unwrap_or(rest.len())
     }
 
+    pub fn is_finished(&self) -> bool {
+        self.clone().word().is_empty()
+    }
+}
+
+/// The first word of `text` that is no comment.
+pub(crate) fn first_word(text: &str) -> &str {
+    Tokens::new(text).word()
+}
+
+/// Steps through words, of a text or of a stream.
+pub(crate) trait Cursor {
+    /// Moves to the next word, which is empty at the end.
+    fn advance(&mut self);
+
+    /// The last word.
+    fn current(&self) -> &str;
+
+    /// The most words that can follow.
+    fn most_words(&self) -> usize;
+
+    /// An error at the last word.
+    fn error(&self, cause: impl Display) -> Error;
+
     /// The next word as a whole number.
     #[inline]
-    pub fn integer(&mut self, what: impl Display) -> Result<usize, Error> {
-        let word = self.word();
-        word.parse().map_err(|_| self.error(expected(what, word)))
+    fn integer(&mut self, what: impl Display) -> Result<usize, Error> {
+        self.advance();
+        self.current().parse().map_err(|_| self.error(expected(what, self.current())))
     }
 
-    /// A number of items that follow, refused if the rest of the text is too short for them.
+    /// A number of items that follow, refused if the rest is too short for them.
     #[inline]
-    pub fn count(&mut self, what: &str) -> Result<usize, Error> {
+    fn count(&mut self, what: &str) -> Result<usize, Error> {
         let count = self.integer(format_args!("the number of {what}"))?;
         if count > self.most_words() {
             return Err(
@@ -75,32 +98,39 @@ impl<'a> Tokens<'a> {
     }
 
     /// A number of items that the model fixes.
-    pub fn exactly(&mut self, needed: usize, what: &str) -> Result<(), Error> {
+    fn exactly(&mut self, needed: usize, what: &str) -> Result<(), Error> {
         match self.integer(format_args!("the number of {what}"))? {
             count if count == needed => Ok(()),
             count => Err(self.error(format!("expected {needed} {what}, found {count}"))),
         }
     }
 
-    /// The most words that the rest of the text can hold.
-    pub fn most_words(&self) -> usize {
-        (self.text.len() - self.end) / 2
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.clone().word().is_empty()
-    }
-
     /// Checks that nothing follows `last`.
-    pub fn finish(&mut self, last: impl Display) -> Result<(), Error> {
-        match self.word() {
+    fn finish(&mut self, last: impl Display) -> Result<(), Error> {
+        self.advance();
+        match self.current() {
             "" => Ok(()),
             word => Err(self.error(expected(format!("the end of the file after {last}"), word))),
         }
     }
+}
 
-    /// An error at the last word.
-    pub fn error(&self, cause: impl Display) -> Error {
+impl Cursor for Tokens<'_> {
+    #[inline]
+    fn advance(&mut self) {
+        self.word();
+    }
+
+    #[inline]
+    fn current(&self) -> &str {
+        &self.text[self.start..self.end]
+    }
+
+    fn most_words(&self) -> usize {
+        (self.text.len() - self.end) / 2
+    }
+
+    fn error(&self, cause: impl Display) -> Error {
         Error::at(self.text, self.start, cause)
     }
 }

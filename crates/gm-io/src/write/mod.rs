@@ -1,20 +1,22 @@
 //! Writes networks as UAI or BIF.
 
 mod bif;
+mod identifiers;
 mod uai;
+mod weight;
 
-use std::f64::consts::LN_10;
-use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use gm_core::{LN_ZERO, Model, Network, conditional_tables};
+use gm_core::{Model, Network, conditional_tables};
 
+use crate::error::Error;
+use crate::format::Format;
+use crate::name_map::{self, name_map};
 use crate::sink::{Draft, write_error};
 use crate::uai::Scale;
-use crate::{Error, Format, name_map};
 
 /// Writes `network` as UAI, UAI with logarithms or BIF, gzipped if `path` ends in `.gz`, and
 /// returns the files that it wrote. On an error, files that exist keep their content.
@@ -65,7 +67,7 @@ fn draft(
 ) -> Result<Draft, Error> {
     let mut draft = Draft::new(path)?;
     draft.write(|out| {
-        if !crate::instance::is_gzipped(path) {
+        if !crate::companion::is_gzipped(path) {
             return content(out);
         }
         let mut packer = io::BufWriter::new(GzEncoder::new(out, Compression::default()));
@@ -74,24 +76,4 @@ fn draft(
     })?;
     draft.sync().map_err(|cause| write_error(path, cause))?;
     Ok(draft)
-}
-
-/// Prints the weight that has this logarithm.
-struct Weight(f64);
-
-impl Display for Weight {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ln = self.0;
-        if ln == LN_ZERO || ln == 0.0 {
-            return f.write_str(if ln == 0.0 { "1" } else { "0" });
-        }
-        let weight = ln.exp();
-        if !weight.is_normal() {
-            let exponent = (ln / LN_10).floor();
-            return write!(f, "{}e{exponent}", (ln - exponent * LN_10).exp());
-        }
-        // Fourteen digits drop the noise of ln and exp, so that 0.3 comes back as 0.3.
-        let rounded: f64 = format!("{weight:.13e}").parse().expect("a printed number");
-        write!(f, "{:?}", if rounded.is_normal() { rounded } else { weight })
-    }
 }

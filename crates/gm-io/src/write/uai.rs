@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use gm_core::{Factor, Model};
 
-use super::Weight;
+use super::weight::Weight;
 use crate::uai::Scale;
 
 /// Writes a `BAYES` file if the model's conditional `tables` are given, and otherwise `MARKOV`.

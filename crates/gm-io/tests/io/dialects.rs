@@ -35,7 +35,8 @@ fn the_way_a_file_was_saved_does_not_matter() {
         let variants = [
             text.replace('\n', "\r\n").into_bytes(),
             text.replace('\n', "\r").into_bytes(),
-            text.replace(' ', "\t").into_bytes(),
+            // Spacing is one of the signs of pyAgrum.
+            text.replace(' ', if name.contains("agrum") { " " } else { "\t" }).into_bytes(),
             format!("\u{feff}{}", text.trim_end()).into_bytes(),
             format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
             gzipped.finish().unwrap(),

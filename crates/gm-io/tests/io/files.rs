@@ -26,6 +26,12 @@ fn names_and_auxiliary_variables_survive_both_formats() {
     let mut builder = NetworkBuilder::default();
     builder.variable("a \"b\" \\", ["", "x;}\n", "// é", "property"]).unwrap();
     builder.table("a \"b\" \\", &[], &[0.25; 4]).unwrap();
+    for name in ["a_b", "A_B", "a b", "7", "v7", "table", "stable1", "体温", "1e3", "a,%41=/*"] {
+        builder.variable(name, ["<5", "lt_5", "1.5", name]).unwrap();
+        builder.table(name, &["a \"b\" \\"], &[0.25; 16]).unwrap();
+    }
+    builder.variable("constant", ["impossible"]).unwrap();
+    builder.table("constant", &[], &[1.0]).unwrap();
     let folder = tempfile::tempdir().unwrap();
     for network in [garden(), read_model(dialect("fever.xdsl")).unwrap(), builder.build().unwrap()]
     {
@@ -128,4 +134,43 @@ fn a_redirected_stream_is_appended_to() {
     let stream = format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&log));
     write_model(stream, &garden(), Format::Uai).unwrap();
     assert!(fs::read_to_string(&log).unwrap().starts_with("earlier output\nBAYES\n"));
+}
+
+#[test]
+fn errors_tell_their_kind() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.uai");
+    assert_eq!(read_model(&path).unwrap_err().kind(), ErrorKind::NotFound);
+    assert!(matches!(read_model(&folder).unwrap_err().kind(), ErrorKind::Io(_)));
+    fs::write(&path, "MARKOV x").unwrap();
+    assert_eq!(read_model(&path).unwrap_err().kind(), ErrorKind::Invalid);
+}
+
+/// Words, comments, line ends and runs of space on the borders of the window that slides over it.
+#[test]
+fn a_long_stream_gives_its_entries_and_the_line_of_a_mistake() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let read = |text: &str| {
+        let mut packed = GzEncoder::new(Vec::new(), flate2::Compression::none());
+        packed.write_all(text.as_bytes()).unwrap();
+        fs::write(&file, packed.finish().unwrap()).unwrap();
+        read_model(&file)
+    };
+    let count = 300_000;
+    let entries =
+        |from: usize| (from..from + count).map(|n| format!("{n}\r\n")).collect::<String>();
+    let long = 1_500_000;
+    for gap in
+        [format!("/*{}*/", " é\n".repeat(long / 2)), "\r\n".repeat(2 * long), "#".repeat(long)]
+    {
+        let head = format!("MARKOV 1 {0} 1 1 0 {0}\r\n", 2 * count);
+        let text = format!("{head}{}{gap}\n{}", entries(1), entries(1 + count));
+        let model = read(&text).unwrap().into_model();
+        let mut lns = (1..).zip(model.factor(0).table);
+        assert!(lns.all(|(n, ln)| (ln - f64::from(n).ln()).abs() < 1e-12));
+        let lines = text.lines().count();
+        crate::assert_refused(read(&format!("{text}x")), lines + 1, "end of the file");
+        let cut = &text[..text.len() - "600000\r\n".len()];
+        crate::assert_refused(read(cut), lines - 1, "but the file ends");
+    }
 }

@@ -8,6 +8,7 @@ mod noisy_max;
 mod questions;
 mod refusals;
 mod samples;
+mod signs;
 mod uai;
 
 use std::fmt::Debug;
@@ -18,7 +19,9 @@ use gm_core::{Model, Network};
 use gm_io::{Error, read_model};
 
 /// The same network in every dialect.
-const GARDENS: [&str; 9] = [
+const GARDENS: [&str; 11] = [
+    "garden-agrum.uai",
+    "garden-agrum.xdsl",
     "garden.uai",
     "garden.LG",
     "garden.erg",

@@ -56,6 +56,7 @@ fn models() {
                     let mut entries = network.model().factors().flat_map(|factor| factor.table);
                     assert!(entries.all(|&ln| ln < f64::INFINITY));
                 }
+                Err(error) if error.kind() == gm_io::ErrorKind::UnclearDialect => {}
                 Err(error) => assert!(error.line().is_some(), "{error}"),
             }
         }

@@ -77,7 +77,8 @@ fn mistakes_name_their_line_and_cause() {
     assert_refused(evidence("{\n\"Crop\" \"poor\"}"), 2, "JSON");
     assert_refused(evidence("Crop poor"), 1, "expected NAME=STATE");
     assert_refused(evidence("Crop ~ 1 2 3"), 1, "needs 2 finite");
-    assert_refused(evidence("Crop ~ 1 1e-999"), 1, "outside");
+    assert_refused(evidence("Crop ~ 1 -1e-999"), 1, "negative");
+    assert_refused(evidence("Crop ~ 1 2 1e-999"), 1, "needs 2 finite");
     assert_refused(parse_evidence("2\n0 1\n4 3", &indexed(), None), 3, "its states are 0 to 2");
     assert_refused(parse_evidence("3 0 1 4 1", &indexed(), None), 1, "the file ends");
     assert_refused(parse_query("2\n1\n5", &indexed()), 3, "the model has 5 variables");
@@ -126,4 +127,30 @@ fn an_alias_never_means_two_variables() {
         .into_iter()
         .for_each(|(var, alias)| names.add_alias(var, alias));
     assert_eq!((names.find("Crop"), names.find("x")), (Some(3), None));
+}
+
+#[test]
+fn likelihoods_beyond_a_double_keep_their_value() {
+    let network = garden();
+    let weight = |text: &str| {
+        let query = parse_evidence(text, &network, None).unwrap();
+        network.problem(&query).unwrap().model().ln_weight(&[0, 0, 0, 1])
+    };
+    for power in [-400, -320, -308, -5, 309, 5000] {
+        let lines = format!("Crop ~ 0 3e{power}");
+        for text in [lines, format!("{{\"Crop\": [0, 3e{power}]}}")] {
+            let expected = weight("") + 3f64.ln() + f64::from(power) * 10f64.ln();
+            assert!((weight(&text) - expected).abs() < 1e-10, "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_query_is_refused_unless_it_says_so() {
+    for network in [garden(), indexed()] {
+        for text in ["", " \r\n", "# later\n", ",\n"] {
+            assert!(parse_query(text, &network).unwrap_err().cause().contains("no variables"));
+        }
+        assert!(["0", "[]"].iter().all(|text| parse_query(text, &network).unwrap().is_empty()));
+    }
 }

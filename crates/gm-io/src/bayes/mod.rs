@@ -3,46 +3,43 @@
 mod assembly;
 mod bif;
 mod lexer;
+mod limits;
 mod net;
+pub(crate) mod properties;
 mod rows;
+mod typos;
 mod xdsl;
 mod xml;
 mod xmlbif;
 
-use gm_core::Network;
-
-pub(crate) use bif::{AUXILIARY_PROPERTY, parse_bif};
+pub(crate) use bif::parse_bif;
 pub(crate) use net::parse_net;
-pub(crate) use xml::declared_encoding;
 pub(crate) use xmlbif::without_weka_quotes;
 
-use crate::{Error, Format};
-use lexer::{Dialect, Lexer};
+pub use limits::MAX_NESTING;
 
-/// How deep XML elements and the brackets of a NET file may nest.
-pub const MAX_NESTING: usize = 128;
+use crate::dialect::Dialect;
+use crate::error::Error;
+use crate::format::Format;
+use assembly::Parsed;
+use lexer::{Language, Lexer};
 
 /// BIF or NET, by the first word after any comments.
 pub(crate) fn format_of(text: &str) -> Option<Format> {
-    match Lexer::new(text, Dialect::Net).next().ok()?.keyword().as_str() {
+    match Lexer::new(text, Language::Net).next().ok()?.keyword().as_str() {
         "network" | "variable" | "probability" => Some(Format::Bif),
         "net" | "node" | "class" => Some(Format::Net),
         _ => None,
     }
 }
 
-pub(crate) fn parse_xml(text: &str) -> Result<Network, Error> {
+pub(crate) fn parse_xml(text: &str, dialect: Option<Dialect>) -> Result<Parsed, Error> {
     let root = xml::parse(text)?;
     if root.is("bif") {
         xmlbif::read(&root)
     } else if root.is("smile") {
-        xdsl::read(&root)
+        xdsl::read(&root, dialect)
     } else {
         Err(root.error(crate::error::expected("the element BIF or smile", root.name())))
     }
-}
-
-/// The cause for a feature that has no meaning in a discrete Bayesian network, or no reader here.
-fn unsupported(feature: impl std::fmt::Display, owner: &str) -> String {
-    format!("{}: {feature} are not supported", crate::error::quoted(owner))
 }

@@ -3,19 +3,25 @@
 
 use std::borrow::Cow;
 
-use gm_core::{Conditional, Network};
+use gm_core::{Conditional, Factor};
 
-use super::assembly::{Assembly, Family};
-use super::unsupported;
+use super::assembly::{Assembly, Family, Parsed};
+use super::limits::unsupported;
 use super::xml::Element;
-use crate::Error;
-use crate::error::quoted;
+use crate::dialect::{Dialect, reordered, undecided};
+use crate::error::{Error, quoted};
 
-pub(super) fn read(root: &Element<'_>) -> Result<Network, Error> {
+pub(super) fn read(root: &Element<'_>, asked: Option<Dialect>) -> Result<Parsed, Error> {
     if let Some(dynamic) = root.optional("dynamic")? {
         return Err(dynamic.error("dynamic networks are not supported; unroll it first"));
     }
     let nodes = &root.required("nodes")?.children;
+    // pgmpy's XDSL is in the standard order.
+    let dialect = match asked {
+        Some(Dialect::Agrum) => asked,
+        Some(_) => Some(Dialect::Standard),
+        None => signed_dialect(root, nodes)?,
+    };
     let mut assembly = Assembly::new(root.document);
     for node in nodes {
         if !["cpt", "deterministic", "noisymax"].iter().any(|kind| node.is(kind)) {
@@ -29,7 +35,15 @@ pub(super) fn read(root: &Element<'_>) -> Result<Network, Error> {
         let parents = parents.as_deref().unwrap_or_default().split_whitespace().collect();
         let family = Family { offset: node.offset, child: &child, parents };
         if node.is("cpt") {
-            let rows = node.required("probabilities")?.weights()?;
+            let mut rows = node.required("probabilities")?.weights()?;
+            if dialect != Some(Dialect::Standard) {
+                let meant = from_agrum_order(&family, &rows, &assembly)?;
+                if dialect.is_none() && meant != rows {
+                    let signs = "the file names pyAgrum, but has parts that pyAgrum never writes";
+                    return Err(undecided(signs, &[Dialect::Agrum]));
+                }
+                rows = meant;
+            }
             assembly.define(&family, Conditional::Probabilities(rows))?;
         } else if node.is("noisymax") {
             let rows = noisy_max_rows(node, &family, &assembly)?;
@@ -43,7 +57,40 @@ pub(super) fn read(root: &Element<'_>) -> Result<Network, Error> {
         }
     }
     root.all("extensions").try_for_each(|group| add_display_names(group, &mut assembly))?;
-    assembly.finish()
+    Ok(Parsed { dialect: dialect.unwrap_or_default(), ..assembly.finish()? })
+}
+
+/// The dialect that the file's signs show, unless they conflict. pyAgrum names itself in a comment
+/// and as the `app`, and either may outlive a visit to an editor that rewrote the tables.
+fn signed_dialect(root: &Element<'_>, nodes: &[Element<'_>]) -> Result<Option<Dialect>, Error> {
+    let preamble = &root.document[..root.offset];
+    let mut by_agrum = preamble.contains("created by pyAgrum");
+    let mut by_other = preamble.contains("GeNIe")
+        || root.attribute("numsamples")?.is_some()
+        || nodes.iter().any(|node| !node.is("cpt"));
+    for genie in root.all("extensions").flat_map(|extensions| extensions.all("genie")) {
+        match genie.attribute("app")? {
+            Some(app) if app.to_ascii_lowercase().contains("agrum") => by_agrum = true,
+            app => by_other |= app.is_some(),
+        }
+    }
+    Ok(if by_agrum { (!by_other).then_some(Dialect::Agrum) } else { Some(Dialect::Standard) })
+}
+
+fn from_agrum_order(
+    family: &Family<'_>,
+    table: &[f64],
+    assembly: &Assembly<'_>,
+) -> Result<Vec<f64>, Error> {
+    let size = |name: &&str| Ok(assembly.variable(family.offset, name)?.1);
+    let sizes = family.parents.iter().chain([&family.child]).map(size);
+    let sizes = sizes.collect::<Result<Vec<_>, Error>>()?;
+    if assembly.builder.table_size(family.child, &family.parents) != Ok(table.len()) {
+        // The builder words this mistake.
+        return Ok(table.to_vec());
+    }
+    let scope: Vec<_> = (0..sizes.len()).collect();
+    Ok(reordered(Factor { scope: &scope, table }, &Dialect::Agrum.axes(&scope), &sizes))
 }
 
 /// Makes the name that GeNIe shows for each node, in whichever submodel, an alias of it.

@@ -3,16 +3,15 @@
 
 use std::borrow::Cow;
 
-use gm_core::{Conditional, Network};
+use gm_core::Conditional;
 
-use super::assembly::{Assembly, Family};
+use super::assembly::{Assembly, Family, Parsed};
+use super::limits::unsupported;
 use super::rows::Rows;
-use super::unsupported;
 use super::xml::Element;
-use crate::Error;
-use crate::error::quoted;
+use crate::error::{Error, quoted};
 
-pub(super) fn read(root: &Element<'_>) -> Result<Network, Error> {
+pub(super) fn read(root: &Element<'_>) -> Result<Parsed, Error> {
     let network = root.required("NETWORK")?;
     let mut assembly = Assembly::new(root.document);
     for variable in network.all("VARIABLE") {

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use crate::Error;
-use crate::error::expected;
+use crate::error::{Error, expected};
 use crate::number::{Weights, scan};
 
 /// Both have `//` and `/* */` comments. NET adds `%` comments and the mark `=`, which BIF needs
 /// for states such as `>=7.5` and `50%`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum Language {
     Bif,
     Net,
 }
@@ -50,12 +49,12 @@ impl<'a> Token<'a> {
 pub(super) struct Lexer<'a> {
     pub text: &'a str,
     pub at: usize,
-    dialect: Dialect,
+    language: Language,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str, dialect: Dialect) -> Self {
-        Self { text, at: 0, dialect }
+    pub fn new(text: &'a str, language: Language) -> Self {
+        Self { text, at: 0, language }
     }
 
     pub fn error(&self, token: Token<'_>, cause: impl Display) -> Error {
@@ -69,14 +68,14 @@ impl<'a> Lexer<'a> {
     #[inline]
     fn is_mark(&self, byte: u8) -> bool {
         matches!(byte, b'{' | b'}' | b'(' | b')' | b',' | b';' | b'|')
-            || byte == b'=' && self.dialect == Dialect::Net
+            || byte == b'=' && self.language == Language::Net
     }
 
     #[inline]
     fn starts_comment(&self, at: usize) -> bool {
         match self.text.as_bytes()[at..] {
             [b'/', b'/' | b'*', ..] => true,
-            [b'%', ..] => self.dialect == Dialect::Net,
+            [b'%', ..] => self.language == Language::Net,
             _ => false,
         }
     }

@@ -3,8 +3,7 @@
 use gm_core::{Conditional, Var};
 
 use super::assembly::{Assembly, Family};
-use crate::Error;
-use crate::error::quoted;
+use crate::error::{Error, quoted};
 
 pub(super) struct Rows {
     /// Each parent with its number of states.

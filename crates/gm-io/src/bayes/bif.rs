@@ -2,23 +2,23 @@
 
 use std::borrow::Cow;
 
-use gm_core::Network;
+use gm_core::Names;
 
-use super::assembly::{Assembly, Family};
-use super::lexer::{Dialect, Lexer, Token};
+use super::assembly::{Assembly, Family, Parsed};
+use super::lexer::{Language, Lexer, Token};
+use super::limits::unsupported;
+use super::properties::Properties;
 use super::rows::Rows;
-use super::unsupported;
-use crate::Error;
-use crate::error::quoted;
+use crate::error::{Error, quoted};
 use crate::number::Weights;
 
-/// Marks the last variables of a file as auxiliary. Other tools see ordinary variables.
-pub(crate) const AUXILIARY_PROPERTY: &str = "gm-mmap auxiliary";
-
-pub(crate) fn parse_bif(text: &str) -> Result<Network, Error> {
-    let mut parser =
-        Parser { lexer: Lexer::new(text, Dialect::Bif), assembly: Assembly::new(text) };
-    let (mut visible, mut postponed) = (0, Vec::new());
+pub(crate) fn parse_bif(text: &str) -> Result<Parsed, Error> {
+    let mut parser = Parser {
+        lexer: Lexer::new(text, Language::Bif),
+        assembly: Assembly::new(text),
+        declared: Vec::new(),
+    };
+    let mut postponed = Vec::new();
     loop {
         let token = parser.lexer.next()?;
         match token.keyword().as_str() {
@@ -26,11 +26,7 @@ pub(crate) fn parse_bif(text: &str) -> Result<Network, Error> {
                 parser.lexer.skip_past("{")?;
                 parser.skip_block()?;
             }
-            "variable" => {
-                if !parser.variable(token)? {
-                    visible = parser.assembly.builder.names().count();
-                }
-            }
+            "variable" => parser.variable(token)?,
             "probability" => {
                 let start = parser.lexer.at;
                 if !parser.probability(token, false)? {
@@ -46,14 +42,16 @@ pub(crate) fn parse_bif(text: &str) -> Result<Network, Error> {
         parser.lexer.at = start;
         parser.probability(token, true)?;
     }
-    let mut network = parser.assembly.finish()?;
-    network.hide_after(visible);
-    Ok(network)
+    let last_visible = parser.declared.iter().rposition(|(_, marks)| !marks.is_auxiliary);
+    let (visible, true_names) = (last_visible.map_or(0, |last| last + 1), parser.true_names()?);
+    Ok(Parsed { visible, true_names, ..parser.assembly.finish()? })
 }
 
 struct Parser<'a> {
     lexer: Lexer<'a>,
     assembly: Assembly<'a>,
+    /// Each variable's offset and properties.
+    declared: Vec<(usize, Properties)>,
 }
 
 /// The words of a list, each with whether a comma or a bar comes before it.
@@ -131,27 +129,49 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads a variable, and tells whether it is auxiliary.
-    fn variable(&mut self, start: Token<'a>) -> Result<bool, Error> {
+    /// The names that properties give, if any does. The identifiers become aliases.
+    fn true_names(&self) -> Result<Option<Names>, Error> {
+        if self.declared.iter().all(|(_, given)| given.name.is_none() && given.states.is_none()) {
+            return Ok(None);
+        }
+        let (written, mut names) = (self.assembly.builder.names(), Names::default());
+        for (var, (offset, given)) in self.declared.iter().enumerate() {
+            let name = given.name.as_deref().unwrap_or(written.name(var));
+            let own = || written.states(var).map(String::from).collect();
+            let states = given.states.clone().unwrap_or_else(own);
+            if states.len() != written.states(var).len() {
+                let cause = format!("variable {}: its property names other states", quoted(name));
+                return Err(self.assembly.error(*offset, cause));
+            }
+            names.add(name, states).map_err(|cause| self.assembly.error(*offset, cause))?;
+        }
+        (0..names.count()).for_each(|var| names.add_alias(var, written.name(var)));
+        Ok(Some(names))
+    }
+
+    fn variable(&mut self, start: Token<'a>) -> Result<(), Error> {
         let mut list = List::default();
         self.list("{", &mut list)?;
         let name = match &list.phrases(self.lexer.text).collect::<Vec<_>>()[..] {
             [name] => name.clone(),
             _ => return Err(self.lexer.error(start, "a variable needs exactly one name")),
         };
-        let (mut states, mut is_auxiliary) = (Vec::new(), false);
+        let (mut states, mut properties) = (Vec::new(), Properties::default());
         loop {
             let token = self.lexer.next()?;
             match token.keyword().as_str() {
                 "type" if states.is_empty() => states = self.states(&name)?,
-                "property" => is_auxiliary |= self.property() == AUXILIARY_PROPERTY,
+                "property" => properties.read(self.property()),
                 ";" => {}
                 "}" => break,
                 _ => return Err(self.lexer.unexpected(token, "one type, a property or \"}\"")),
             }
         }
-        self.assembly.declare(start.offset, &name, &states)?;
-        Ok(is_auxiliary)
+        if properties.is_padded {
+            states.truncate(1);
+        }
+        self.declared.push((start.offset, properties));
+        self.assembly.declare(start.offset, &name, &states)
     }
 
     /// Reads `discrete [ N ] { STATE, ... }`.
@@ -202,6 +222,8 @@ impl<'a> Parser<'a> {
 
     fn rows(&mut self, family: &Family<'_>) -> Result<(), Error> {
         let mut rows = Rows::new(&self.assembly, family)?;
+        let is_padded =
+            self.declared[self.assembly.variable(family.offset, family.child)?.0].1.is_padded;
         let (mut list, mut labels, mut weights) = (List::default(), Vec::new(), Weights::default());
         loop {
             let token = self.lexer.next()?;
@@ -215,7 +237,10 @@ impl<'a> Parser<'a> {
                 }
                 "}" => return rows.finish(&mut self.assembly, family),
                 ";" => Ok(()),
-                _ if is("table") => rows.set_table(token.offset, self.numbers(&mut weights)?),
+                _ if is("table") => match self.numbers(&mut weights)? {
+                    &[only, _] if is_padded => rows.set_table(token.offset, &[only]),
+                    table => rows.set_table(token.offset, table),
+                },
                 _ if is("default") => {
                     rows.set_default(token.offset, self.numbers(&mut weights)?.to_vec())
                 }

@@ -2,20 +2,25 @@
 
 use std::borrow::Cow;
 
-use gm_core::{Conditional, Network};
+use gm_core::Conditional;
 
-use super::assembly::{Assembly, Family};
-use super::lexer::{Dialect, Lexer, Token};
-use super::{MAX_NESTING, unsupported};
-use crate::Error;
-use crate::error::quoted;
+use super::assembly::{Assembly, Family, Parsed};
+use super::lexer::{Language, Lexer, Token};
+use super::limits::{MAX_NESTING, unsupported};
+use super::typos::{Typo, first_typo};
+use crate::error::{Error, quoted};
 use crate::number::Weights;
 
-pub(crate) fn parse_net(text: &str) -> Result<Network, Error> {
+/// The most tables that get a warning, and the most weights that one repeats.
+const MOST_WARNINGS: usize = 10;
+const SHOWN_WEIGHTS: usize = 8;
+
+pub(crate) fn parse_net(text: &str) -> Result<Parsed, Error> {
     let mut parser = Parser {
-        lexer: Lexer::new(text, Dialect::Net),
+        lexer: Lexer::new(text, Language::Net),
         assembly: Assembly::new(text),
         labels: Vec::new(),
+        warnings: Vec::new(),
     };
     // A class without instances is a plain network in one more pair of braces.
     let mut closing = "";
@@ -51,7 +56,9 @@ pub(crate) fn parse_net(text: &str) -> Result<Network, Error> {
         parser.assembly.builder.alias(var, label);
     }
     match parser.lexer.next()? {
-        end if end.raw.is_empty() => parser.assembly.finish(),
+        end if end.raw.is_empty() => {
+            Ok(Parsed { warnings: parser.warnings, ..parser.assembly.finish()? })
+        }
         more => Err(parser.lexer.error(more, "files of several classes are not supported")),
     }
 }
@@ -61,6 +68,7 @@ struct Parser<'a> {
     assembly: Assembly<'a>,
     /// Each node's label. They become aliases last, since no potential may use one.
     labels: Vec<String>,
+    warnings: Vec<Error>,
 }
 
 impl<'a> Parser<'a> {
@@ -177,12 +185,15 @@ impl<'a> Parser<'a> {
             sizes.push(sizes[sizes.len() - 1].saturating_mul(states));
         }
         let (mut weights, mut open) = (Weights::default(), Vec::new());
+        // The first entry and the offset of the table and of each bracket.
+        let mut places = vec![(0, self.lexer.at)];
         loop {
             let token = self.lexer.weights(&mut weights)?;
             match (token.raw, open.last()) {
                 ("(", _) => {
                     self.deeper(token, open.len())?;
                     open.push(weights.plain.len());
+                    places.push((weights.plain.len(), token.offset));
                 }
                 (")", Some(&start)) => {
                     let size = weights.plain.len() - start;
@@ -198,10 +209,39 @@ impl<'a> Parser<'a> {
                         return Err(self.lexer.error(token, cause));
                     }
                 }
-                (";", None) => return Ok(weights.into_ln()),
+                (";", None) => {
+                    let table = weights.into_ln();
+                    let is_checked =
+                        self.warnings.len() < MOST_WARNINGS && sizes.last() == Some(&table.len());
+                    if is_checked && let Some(typo) = first_typo(&table, sizes[1]) {
+                        let after = places.partition_point(|place| place.0 <= typo.row * sizes[1]);
+                        self.warn(family, &typo, places[after - 1].1);
+                    }
+                    return Ok(table);
+                }
                 (_, None) => return Err(self.lexer.unexpected(token, "a number or \";\"")),
                 (_, Some(_)) => return Err(self.lexer.unexpected(token, "a number or \")\"")),
             }
         }
+    }
+
+    fn warn(&mut self, family: &Family<'_>, typo: &Typo, offset: usize) {
+        let names = self.assembly.builder.names();
+        let parents: Vec<_> = family.parents.iter().filter_map(|name| names.find(name)).collect();
+        let shown =
+            typo.weights.iter().take(SHOWN_WEIGHTS).map(|&weight| (weight as f32).to_string());
+        let more = (typo.weights.len() > SHOWN_WEIGHTS).then(|| "...".into());
+        let others = match typo.others {
+            0 => String::new(),
+            others => format!("; so it is with {others} more of its rows"),
+        };
+        let cause = format!(
+            "variable {}: {} is ({}), which sums to {} and is scaled to 1 as in Hugin{others}",
+            quoted(family.child),
+            names.row_label(&parents, typo.row),
+            shown.chain(more).collect::<Vec<_>>().join(" "),
+            typo.weights.iter().sum::<f64>() as f32,
+        );
+        self.warnings.push(self.assembly.error(offset, cause));
     }
 }

@@ -1,9 +1,9 @@
 //! A network builder that knows where in the text each part came from.
 
-use gm_core::{BuildError, Conditional, Network, NetworkBuilder, Var};
+use gm_core::{BuildError, Conditional, Names, Network, NetworkBuilder, Var};
 
-use crate::Error;
-use crate::error::quoted;
+use crate::dialect::Dialect;
+use crate::error::{Error, quoted};
 
 pub(super) struct Assembly<'a> {
     text: &'a str,
@@ -80,12 +80,37 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Network, Error> {
+    pub fn finish(self) -> Result<Parsed, Error> {
         let Self { text, builder, offsets } = self;
         if offsets.is_empty() {
             return Err(Error::at(text, text.len(), "the file declares no variables"));
         }
-        let culprit = builder.flaw().map(|(var, cause)| Error::at(text, offsets[var], cause));
-        culprit.map_or_else(|| builder.build().map_err(Error::new), Err)
+        if let Some((var, cause)) = builder.flaw() {
+            return Err(Error::at(text, offsets[var], cause));
+        }
+        let (visible, dialect) = (offsets.len(), Dialect::Standard);
+        Ok(Parsed { builder, visible, true_names: None, dialect, warnings: Vec::new() })
+    }
+}
+
+/// A whole network that no longer needs its text.
+pub(crate) struct Parsed {
+    pub(super) builder: NetworkBuilder,
+    /// How many variables are not auxiliary.
+    pub(super) visible: usize,
+    /// The names, if the file's identifiers only stand for them.
+    pub(super) true_names: Option<Names>,
+    pub dialect: Dialect,
+    pub warnings: Vec<Error>,
+}
+
+impl Parsed {
+    pub fn build(self) -> Result<Network, Error> {
+        let mut network = self.builder.build().map_err(Error::new)?;
+        if let Some(names) = self.true_names {
+            network = Network::named(network.into_model(), names);
+        }
+        network.hide_after(self.visible);
+        Ok(network)
     }
 }

@@ -5,28 +5,14 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use encoding_rs::Encoding;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::MAX_NESTING;
-use crate::Error;
-use crate::error::{expected, quoted};
+use super::limits::MAX_NESTING;
+use crate::error::{Error, expected, quoted};
 use crate::number::Weights;
-use crate::source::offset_in;
-
-/// The encoding that an XML declaration at the start of `bytes` names.
-pub(crate) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let bytes = Some(bytes).filter(|bytes| bytes.starts_with(b"<?xml"))?;
-    let mut buffer = Vec::new();
-    let Event::Decl(declaration) = Reader::from_reader(bytes).read_event_into(&mut buffer).ok()?
-    else {
-        return None;
-    };
-    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    Encoding::for_label(declaration.encoding()?.ok()?.as_bytes()).map(Encoding::output_encoding)
-}
+use crate::text::offset_in;
 
 #[derive(Debug)]
 pub(super) struct Element<'a> {
