@@ -1,11 +1,12 @@
-//! Bytes per second of each model parser, on a chain of 10 and of 1000 variables with 30 states.
+//! Bytes per second of each model parser, on a chain of 10 and of 1000 variables with 30 states,
+//! and cells per second of the case reader.
 
 #![allow(missing_docs, reason = "criterion generates a public function")]
 
 use std::fmt::Write;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use gm_io::{Format, parse_model};
+use gm_io::{CaseReader, Format, parse_model};
 use rand::RngExt;
 
 const STATES: usize = 30;
@@ -103,5 +104,27 @@ fn parsing(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, parsing);
+/// Cells per second of a table with a label and 30 variables, half of whose cells are empty.
+fn cases(criterion: &mut Criterion) {
+    const ROWS: usize = 10_000;
+    const VARIABLES: usize = 30;
+    let text = chain(Format::Bif, VARIABLES, 0.0).expect("writing to a string");
+    let network = parse_model(text.as_bytes(), Format::Bif).expect("a valid model");
+    let mut rng = gm_core::seeded(0);
+    let mut table: String = (0..VARIABLES).map(|var| format!(",v{var}")).collect();
+    for row in 0..ROWS {
+        table += &format!("\n{row}");
+        for _ in 0..VARIABLES {
+            let state = rng.random_range(0..6);
+            table += &if state < 3 { format!(",s{state}") } else { ",".into() };
+        }
+    }
+    let mut group = criterion.benchmark_group("cases");
+    group.throughput(Throughput::Elements((ROWS * (VARIABLES + 1)) as u64));
+    group.bench_function("cells", |bencher| {
+        bencher.iter(|| CaseReader::new(table.as_bytes(), "", &network).expect("a header").count());
+    });
+}
+
+criterion_group!(benches, parsing, cases);
 criterion_main!(benches);
