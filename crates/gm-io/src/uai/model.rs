@@ -34,7 +34,9 @@ pub(crate) fn read_model(
     signs.after_count(words.gap());
     for _ in 0..factors {
         read_scope(words, &model, None, &mut scopes)?;
-        signs.after_scope(words.gap());
+        if !words.ends_line() {
+            signs.after_scope(words.gap());
+        }
     }
     read_tables(words, &scopes, scale, &mut model, |scope, gap| signs.after_size(scope, gap))?;
     let lines = words.line();

@@ -9,8 +9,10 @@ use crate::error::Error;
 use crate::source::MAX_FILE_BYTES;
 use crate::text::{TextStream, line_ends};
 
-/// How much text one slide brings: a block for each of several threads, and still in the cache.
-const WINDOW_BYTES: usize = 1 << 20;
+/// How much text one slide brings. Little stays in the cache and touches few pages, but threads
+/// need enough to share.
+const WINDOW_BYTES: usize = 128 << 10;
+const SHARED_WINDOW_BYTES: usize = 1 << 20;
 
 pub(crate) struct Words<'a> {
     stream: TextStream<'a>,
@@ -77,9 +79,20 @@ impl<'a> Words<'a> {
         &self.text[self.end..start]
     }
 
+    /// Whether a line feed directly follows the last word.
+    #[inline]
+    pub fn ends_line(&self) -> bool {
+        self.text.as_bytes().get(self.end) == Some(&b'\n')
+    }
+
     /// The line of the last thing that was read.
     pub fn line(&self) -> usize {
         1 + self.lines + line_ends(self.text[..self.end].trim_end().as_bytes())
+    }
+
+    fn window_bytes(&self) -> usize {
+        let is_long = self.length.unwrap_or(self.passed as u64) > SHARED_WINDOW_BYTES as u64 / 2;
+        if is_long && rayon::current_num_threads() > 1 { SHARED_WINDOW_BYTES } else { WINDOW_BYTES }
     }
 
     #[cold]
@@ -98,7 +111,7 @@ impl<'a> Words<'a> {
         self.passed += dropped;
         (self.start, self.end) = (self.start.saturating_sub(dropped), self.end - dropped);
         // Doubling keeps the rereading of a long comment linear.
-        let wanted = WINDOW_BYTES.max(2 * self.text.len());
+        let wanted = self.window_bytes().max(2 * self.text.len());
         while self.text.len() < wanted && !self.is_ended() {
             self.failure = self.stream.read(&mut self.text).map_err(Error::io).err();
         }
@@ -121,6 +134,7 @@ impl Cursor for Words<'_> {
         &self.text[self.start..self.end]
     }
 
+    #[inline]
     fn most_words(&self) -> usize {
         let length = match self.length {
             _ if self.is_ended() => self.passed + self.text.len(),
