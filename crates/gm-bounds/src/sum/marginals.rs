@@ -10,15 +10,16 @@ use gm_core::math::normalised;
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Stop, Var};
 
 use super::Summation;
+use super::constants::{CHEAP_PLANS, MOST_SPLITTING_WORK, SPLITTING_SHARE};
 use super::plan::{ExactSum, Planner, if_it_fits};
-use super::tuning::{CHEAP_PLANS, MOST_SPLITTING_WORK, SPLITTING_SHARE};
 use crate::cluster::marginals_of;
 
 /// A sum with the marginals that were wanted of it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ExactMarginals {
-    /// The log of the sum. The gap between its bounds also limits each probability's relative error.
+    /// The log of the sum. The gap between its bounds also limits each probability's relative
+    /// error.
     pub ln_total: Interval,
     /// For each wanted variable the probability of each state, unless the sum is zero. Others are
     /// empty.
@@ -74,7 +75,8 @@ impl Batches<'_> {
         limit: f64,
         is_whole: bool,
     ) -> Result<bool, Stop> {
-        let trial = SPLITTING_SHARE * sum.work();
+        let is_too_wide = !is_whole && sum.work() > limit - self.spent;
+        let trial = if is_too_wide { f64::INFINITY } else { SPLITTING_SHARE * sum.work() };
         if trial > CHEAP_PLANS * sum.planning_work()
             && self.split(vars, limit.min(self.spent + trial))?
         {

@@ -3,9 +3,9 @@
 //! A sum can be far harder than the question that it serves, so each runs within a limit on its
 //! *work*, whose unit is one entry of a joint table, or about a nanosecond.
 
+mod constants;
 mod marginals;
 mod plan;
-mod tuning;
 mod value;
 
 use gm_core::{Budget, Interval, Problem, Stop};

@@ -4,7 +4,7 @@ use gm_core::{Budget, Interval, Model, Problem, Reservation, Stop};
 use gm_graph::{Constraint, OrderSearch};
 use gm_simplify::{Lift, regroup, simplify_sum};
 
-use super::tuning::{
+use super::constants::{
     CHEAP_PLANS, ENTRY_WORK, MOST_ORDER_GAIN, MOST_ORDER_TRIALS, ORDERING_SHARE, SCOPE_WORK,
     SIMPLIFYING_SHARE,
 };

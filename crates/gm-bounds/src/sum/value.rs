@@ -3,8 +3,8 @@
 use gm_core::{Budget, Incumbent, Interval, Problem, Progress, State, Stop, check_tolerance};
 
 use super::Summation;
+use super::constants::ROUNDING_SHARE;
 use super::plan::if_it_fits;
-use super::tuning::ROUNDING_SHARE;
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///

@@ -28,5 +28,6 @@ pub const SPLITTING_SHARE: f64 = 0.25;
 /// and the last one may yet prove too wide.
 pub const MOST_SPLITTING_WORK: f64 = 1e10;
 
-/// The share of an assignment's tolerance that goes to tables with rounded rows. Search has the rest.
+/// The share of an assignment's tolerance that goes to tables with rounded rows. Search has the
+/// rest.
 pub const ROUNDING_SHARE: f64 = 0.5;
