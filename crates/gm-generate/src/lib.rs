@@ -24,6 +24,7 @@ pub use query::{Difficulty, QueryRecipe};
 /// The kinds of network in the paper's experiments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Family {
     /// Medical diagnosis: rare diseases, and observed findings that are chains of noisy ORs.
     Promedas,

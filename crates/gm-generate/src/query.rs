@@ -7,6 +7,7 @@ use rand::seq::SliceRandom;
 /// Where the MAP variables lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Difficulty {
     /// Breadth first in the pseudo tree of a hypergraph decomposition, with ties broken at random.
     /// The constrained width stays near the unconstrained one.
@@ -20,7 +21,7 @@ pub enum Difficulty {
 pub struct QueryRecipe {
     /// Where the MAP variables lie.
     pub difficulty: Difficulty,
-    /// Their share of the unobserved variables, rounded down. The paper has 0.3.
+    /// Their share of the unobserved variables, rounded down, and kept within 0 to 1. The paper has 0.3.
     pub fraction: f64,
     /// Seeds every random choice.
     pub seed: u64,

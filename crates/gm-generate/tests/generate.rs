@@ -42,7 +42,7 @@ fn easy_queries_are_much_narrower_than_hard_ones() {
 #[test]
 fn a_seed_gives_one_network_of_any_size() {
     for family in FAMILIES {
-        (1..40).for_each(|size| assert_eq!(family.model(size, 0).variable_count(), size));
+        (0..40).for_each(|size| assert_eq!(family.model(size, 0).variable_count(), size));
         assert_eq!(family.model(50, 1), family.model(50, 1));
         assert_ne!(family.model(50, 1), family.model(50, 2));
     }
