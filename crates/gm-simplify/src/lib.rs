@@ -15,11 +15,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod consistency;
 mod constants;
 mod lift;
 mod regroup;
 mod rules;
 
+#[doc(hidden)]
+pub use consistency::ArcConsistency;
 pub use lift::Lift;
 pub use regroup::regroup;
 pub use rules::{simplify, simplify_sum};

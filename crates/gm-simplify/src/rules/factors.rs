@@ -36,17 +36,14 @@ impl<'a> Rewriter<'a> {
     }
 
     fn exclude_unsupported(&mut self, factor: Factor) -> bool {
+        let mut supports = std::mem::take(&mut self.supports);
+        supports.revise(factor, &self.domains, LN_ZERO, |_, _| true);
         let mut found = false;
-        for &var in factor.scope {
-            let (states, inner) = (self.domains[var], self.stride(factor, var));
-            for state in 0..states {
-                let mut runs = factor.table[state * inner..].chunks(states * inner);
-                if runs.all(|run| run[..inner].iter().all(|&entry| entry == LN_ZERO)) {
-                    self.exclude(var, state);
-                    found = true;
-                }
-            }
+        for (var, state) in supports.unsupported(factor.scope) {
+            self.exclude(var, state);
+            found = true;
         }
+        self.supports = supports;
         found
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use gm_core::{Arena, Factor, LN_ZERO, Model, Problem, State, Var};
 
+use crate::consistency::Supports;
 use crate::lift::{Lift, Step};
 
 /// A queue that holds each index at most once.
@@ -63,6 +64,7 @@ pub(super) struct Rewriter<'a> {
     pub to_dominate: Pending,
     /// Scratch: a state for each variable, all 0 between uses.
     pub states: Vec<State>,
+    pub supports: Supports,
 }
 
 impl<'a> Rewriter<'a> {
@@ -103,6 +105,7 @@ impl<'a> Rewriter<'a> {
             to_eliminate: Pending::default(),
             to_dominate: Pending::default(),
             states: vec![0; count],
+            supports: Supports::default(),
         };
         (0..count).for_each(|var| rewriter.touch(var));
         problem.model().factors().for_each(|factor| rewriter.add(factor));
