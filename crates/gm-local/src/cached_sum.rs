@@ -9,9 +9,10 @@ use gm_core::kernel::{Plan, SUM};
 use gm_core::math::argmax;
 use gm_core::{Factor, Incidence, Model, State, Stop, Table, Var};
 
-use super::effort::{BUCKET_WORK, Effort, FACTOR_WORK, gumbel};
-use super::lines::sum_lines;
-use super::sum_plan::SumPlan;
+use crate::context::{Context, gumbel};
+use crate::lines::sum_lines;
+use crate::sum_plan::SumPlan;
+use crate::work::{BUCKET_WORK, FACTOR_WORK};
 
 /// The messages of a [`SumPlan`] for one configuration of its fixed variables.
 pub struct CachedSum {
@@ -27,10 +28,10 @@ pub struct CachedSum {
 
 impl CachedSum {
     /// A sum without messages yet: call [`evaluate`](Self::evaluate) first.
-    pub fn new(plan: Arc<SumPlan>, effort: &Effort) -> Result<Self, Stop> {
+    pub fn new(plan: Arc<SumPlan>, context: &Context) -> Result<Self, Stop> {
         let count = plan.is_fixed.len();
         Ok(Self {
-            messages: Table::zeroed(plan.slot_entries() as f64, &effort.budget)?,
+            messages: Table::zeroed(plan.slot_entries() as f64, context.budget())?,
             is_second: vec![false; count],
             is_stale: vec![false; count],
             recomputed: Vec::new(),
@@ -44,12 +45,12 @@ impl CachedSum {
         &mut self,
         model: &Model,
         states: &[State],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<f64, Stop> {
         self.recomputed.clear();
         self.recomputed.extend(self.plan.summed());
-        self.recompute(model, states, effort)?;
-        effort.spend(FACTOR_WORK * model.factor_count() as f64)?;
+        self.recompute(model, states, context)?;
+        context.spend(FACTOR_WORK * model.factor_count() as f64)?;
         Ok(self.value(model, states))
     }
 
@@ -69,7 +70,7 @@ impl CachedSum {
         incidence: &Incidence,
         states: &mut [State],
         change: &mut [(Var, State)],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<f64, Stop> {
         let mut constants = incidence.around(change.iter().map(|&(var, _)| var));
         let factors = constants.len();
@@ -92,9 +93,9 @@ impl CachedSum {
         };
         let before = affected(self, states);
         swap(states, change);
-        let outcome = effort.spend(BUCKET_WORK + 2.0 * FACTOR_WORK * factors as f64);
+        let outcome = context.spend(BUCKET_WORK + 2.0 * FACTOR_WORK * factors as f64);
         outcome
-            .and_then(|()| self.recompute(model, states, effort))
+            .and_then(|()| self.recompute(model, states, context))
             .inspect_err(|_| swap(states, change))?;
         Ok(affected(self, states) - before)
     }
@@ -108,10 +109,10 @@ impl CachedSum {
         &mut self,
         model: &Model,
         states: &[State],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
         for done in 0..self.recomputed.len() {
-            if let Err(stop) = self.send(model, states, self.recomputed[done], effort) {
+            if let Err(stop) = self.send(model, states, self.recomputed[done], context) {
                 self.recomputed.truncate(done);
                 self.undo();
                 return Err(stop);
@@ -125,10 +126,10 @@ impl CachedSum {
         model: &Model,
         states: &[State],
         bucket: usize,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
         let (plan, buckets, domains) = (&*self.plan, &self.plan.buckets, model.domains());
-        effort.spend(plan.work(model, bucket))?;
+        context.spend(plan.work(model, bucket))?;
         let (factors, senders) = (buckets.factors(bucket), buckets.senders(bucket));
         let scopes = factors.iter().map(|&index| model.factor(index).scope);
         let scopes = scopes.chain(senders.iter().map(|&sender| buckets.separator(sender)));
@@ -143,7 +144,7 @@ impl CachedSum {
         let message = |&sender: &usize| &below[plan.slot(sender, self.is_second[sender])];
         let tables: Vec<&[f64]> =
             factors.iter().map(slice).chain(senders.iter().map(message)).collect();
-        self.kernel.run(&|input| tables[input], SUM, out, &effort.budget)?;
+        self.kernel.run(&|input| tables[input], SUM, out, context.budget())?;
         self.is_second[bucket] ^= true;
         Ok(())
     }
@@ -165,18 +166,20 @@ impl CachedSum {
         model: &Model,
         states: &mut [State],
         temperature: f64,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
         let mut scores = Vec::new();
         for bucket in self.plan.summed().rev() {
             let var = self.plan.var(bucket);
             sum_lines(self.inputs(model, bucket), model.domains(), states, var, &mut scores);
             if temperature > 0.0 {
-                scores.iter_mut().for_each(|score| *score += temperature * gumbel(&mut effort.rng));
+                scores
+                    .iter_mut()
+                    .for_each(|score| *score += temperature * gumbel(&mut context.rng));
             }
             states[var] = argmax(&scores);
             let inputs = self.plan.buckets.factors(bucket).len() + 2;
-            effort.spend(
+            context.spend(
                 FACTOR_WORK * inputs as f64 + (10.0 + inputs as f64) * scores.len() as f64,
             )?;
         }

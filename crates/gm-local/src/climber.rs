@@ -6,19 +6,13 @@ use std::sync::Arc;
 
 use gm_core::{State, Stop};
 
-use super::Change;
-use super::cached_sum::{CachedSum, swap};
-use super::effort::Effort;
-use super::fusion::differences;
-use super::sum_plan::SumPlan;
-use super::terrain::Terrain;
-
-/// A gain below this may be rounding.
-pub const LEAST_GAIN: f64 = 1e-9;
-/// The most refused changes that are remembered.
-pub const MOST_REFUSED: usize = 1 << 14;
-/// Redrawing the summed variables takes at most about this share of the work.
-const REDRAW_SHARE: f64 = 0.05;
+use crate::cached_sum::{CachedSum, swap};
+use crate::configuration::Change;
+use crate::constants::{LEAST_GAIN, MOST_REFUSED, RECOVERABLE_LOSS, REDRAW_SHARE};
+use crate::context::Context;
+use crate::fusion::differences;
+use crate::indexed::IndexedProblem;
+use crate::sum_plan::SumPlan;
 
 /// A configuration with the value of its fixed variables.
 #[derive(Clone)]
@@ -41,13 +35,13 @@ pub struct Climber {
 
 impl Climber {
     pub fn new(
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         plan: &Arc<SumPlan>,
         states: Vec<State>,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Self, Stop> {
-        let mut sum = CachedSum::new(Arc::clone(plan), effort)?;
-        let value = sum.evaluate(terrain.problem.model(), &states, effort)?;
+        let mut sum = CachedSum::new(Arc::clone(plan), context)?;
+        let value = sum.evaluate(indexed.problem.model(), &states, context)?;
         let current = Candidate { states, value };
         Ok(Self { current, pending: Vec::new(), sum, refused: HashSet::new(), next_redraw: 0.0 })
     }
@@ -57,18 +51,18 @@ impl Climber {
     }
 
     /// Adds the value up afresh, which drops the rounding of its running total.
-    pub fn resum(&mut self, terrain: &Terrain) {
-        self.current.value = self.sum.value(terrain.problem.model(), &self.current.states);
+    pub fn resum(&mut self, indexed: &IndexedProblem) {
+        self.current.value = self.sum.value(indexed.problem.model(), &self.current.states);
     }
 
     /// Makes the part of `change` that concerns fixed variables, if it gains.
     pub fn try_change(
         &mut self,
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         mut change: Change,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
-        effort.spend(100.0 + 5.0 * change.len() as f64)?;
+        context.spend(100.0 + 5.0 * change.len() as f64)?;
         let states = &mut self.current.states;
         change.retain(|&(var, state)| self.sum.plan.is_fixed[var] && states[var] != state);
         change.sort_unstable();
@@ -79,8 +73,8 @@ impl Climber {
         if change.is_empty() || !self.refused.insert(hash) {
             return Ok(());
         }
-        let model = terrain.problem.model();
-        let gain = self.sum.try_change(model, &terrain.incidence, states, &mut change, effort)?;
+        let model = indexed.problem.model();
+        let gain = self.sum.try_change(model, &indexed.incidence, states, &mut change, context)?;
         if gain > LEAST_GAIN {
             self.current.value += gain;
             self.refused = HashSet::new();
@@ -95,15 +89,15 @@ impl Climber {
     /// two configurations is not current, completed.
     pub fn jump(
         &mut self,
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         mut states: Vec<State>,
         floor: f64,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(f64, Candidate), Stop> {
-        self.complete(terrain, 0.0, effort)?;
-        let model = terrain.problem.model();
-        let value = self.sum.evaluate(model, &states, effort)?;
-        let completion = self.sum.complete(model, &mut states, 0.0, effort);
+        self.complete(indexed, 0.0, context)?;
+        let model = indexed.problem.model();
+        let value = self.sum.evaluate(model, &states, context)?;
+        let completion = self.sum.complete(model, &mut states, 0.0, context);
         let mut other = Candidate { states, value };
         if value > floor && completion.is_ok() {
             std::mem::swap(&mut self.current, &mut other);
@@ -118,15 +112,15 @@ impl Climber {
     /// except those that lose far more weight than summing could make up for.
     pub fn borrow_from(
         &mut self,
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         rival: &[State],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
-        let (model, own) = (terrain.problem.model(), &self.current.states);
-        let mut groups = differences(model, &terrain.incidence, own, rival, effort)?;
+        let (model, own) = (indexed.problem.model(), &self.current.states);
+        let mut groups = differences(model, &indexed.incidence, own, rival, context)?;
         groups.retain(|(group, gain)| {
             let matters = group.iter().any(|&(var, _)| self.sum.plan.is_fixed[var]);
-            matters && *gain > -3.0 - (group.len() as f64).sqrt()
+            matters && *gain > -RECOVERABLE_LOSS - (group.len() as f64).sqrt()
         });
         groups.sort_by(|a, b| a.1.total_cmp(&b.1));
         self.pending.extend(groups.into_iter().map(|(group, _)| group));
@@ -136,23 +130,23 @@ impl Climber {
     /// Brings the summed variables up to date: see [`CachedSum::complete`].
     pub fn complete(
         &mut self,
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         temperature: f64,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
-        let before = effort.spent();
+        let before = context.spent();
         self.sum.complete(
-            terrain.problem.model(),
+            indexed.problem.model(),
             &mut self.current.states,
             temperature,
-            effort,
+            context,
         )?;
-        self.next_redraw = before + (effort.spent() - before) / REDRAW_SHARE;
+        self.next_redraw = before + (context.spent() - before) / REDRAW_SHARE;
         Ok(())
     }
 
     /// Whether enough work has passed to repay another [`complete`](Self::complete).
-    pub fn may_redraw(&self, effort: &Effort) -> bool {
-        effort.spent() >= self.next_redraw
+    pub fn may_redraw(&self, context: &Context) -> bool {
+        context.spent() >= self.next_redraw
     }
 }

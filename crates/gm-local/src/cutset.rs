@@ -3,7 +3,7 @@
 use gm_core::{Stop, Var, table_entries};
 use gm_graph::{Order, PrimalGraph};
 
-use super::effort::Effort;
+use crate::context::Context;
 
 /// Variables to hold still, and what eliminating the others costs.
 pub struct Cutset {
@@ -21,7 +21,7 @@ impl Cutset {
         order: &Order,
         cap: f64,
         expendability: impl Fn(Var) -> K,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Self, Stop> {
         let mut is_cut = vec![false; domains.len()];
         let mut inherited: Vec<Vec<Var>> = vec![Vec::new(); domains.len()];
@@ -31,7 +31,7 @@ impl Cutset {
             if !is_cut[var] {
                 separator.extend(graph.neighbours(var));
             }
-            effort.spend(60.0 + 12.0 * separator.len() as f64)?;
+            context.spend(60.0 + 12.0 * separator.len() as f64)?;
             separator
                 .retain(|&other| !is_cut[other] && order.position(other) > order.position(var));
             separator.sort_unstable_by_key(|&other| (expendability(other), other));

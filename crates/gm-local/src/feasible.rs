@@ -1,18 +1,16 @@
 //! A configuration of non-zero weight, by backtracking that keeps the zeros arc consistent.
 //!
-//! A state stays *live* while each factor has a non-zero entry with it and other live states.
 //! Search branches on `var = state` against `var ≠ state`. It takes first the variables with the most
 //! conflicts for each live state, and restarts after a growing number of conflicts.
 
-use std::collections::VecDeque;
-
 use gm_core::{Factor, Incidence, Model, State, Stop, Var};
+use gm_simplify::ArcConsistency;
 use rand::RngExt;
 
-use super::effort::{Effort, FACTOR_WORK};
-use super::lines::sum_lines;
-
-const FIRST_RESTART_CONFLICTS: usize = 30;
+use crate::constants::FIRST_RESTART_CONFLICTS;
+use crate::context::Context;
+use crate::lines::sum_lines;
+use crate::work::FACTOR_WORK;
 
 /// How a search for a non-zero configuration ended.
 pub enum Feasibility {
@@ -22,7 +20,7 @@ pub enum Feasibility {
     OutOfWork,
 }
 
-/// Searches until `effort` has spent `limit` in all.
+/// Searches until `context` has spent `limit` in all.
 ///
 /// Entries of factor `i` that are at most `floor(i)` count as zeros. States in `hint` go first.
 pub fn search(
@@ -31,18 +29,25 @@ pub fn search(
     floor: &dyn Fn(usize) -> f64,
     hint: Option<&[State]>,
     limit: f64,
-    effort: &mut Effort,
+    context: &mut Context,
 ) -> Result<Feasibility, Stop> {
-    let mut search = Search::new(model, incidence, floor, hint);
-    effort.spend(model.entry_count() as f64)?;
-    if !search.propagate(effort)? {
+    let has_zero = |index| {
+        let floor = floor(index);
+        model.factor(index).table.iter().any(|&entry| entry <= floor)
+    };
+    let mut live = ArcConsistency::new(model, incidence, floor, has_zero);
+    live.queue_all();
+    let conflicts = vec![0; model.variable_count()];
+    let mut search = Search { model, incidence, hint, live, conflicts, troubled: Vec::new() };
+    context.spend(model.entry_count() as f64)?;
+    if !search.propagate(context)? {
         return Ok(Feasibility::Impossible);
     }
 
     let mut conflicts = FIRST_RESTART_CONFLICTS;
     loop {
-        match search.descend(conflicts, limit, effort)? {
-            Feasibility::OutOfWork if effort.spent() < limit => {}
+        match search.descend(conflicts, limit, context)? {
+            Feasibility::OutOfWork if context.spent() < limit => {}
             outcome => return Ok(outcome),
         }
         conflicts += conflicts / 3;
@@ -52,87 +57,39 @@ pub fn search(
 struct Search<'a> {
     model: &'a Model,
     incidence: &'a Incidence,
-    floor: &'a dyn Fn(usize) -> f64,
     hint: Option<&'a [State]>,
-    /// Where each variable's states start in `is_live` and `is_supported`.
-    starts: Vec<usize>,
-    is_live: Vec<bool>,
-    is_supported: Vec<bool>,
-    /// The number of live states of each variable, and the state of those that have only one.
-    counts: Vec<usize>,
-    states: Vec<State>,
-    /// The states that were removed, in order.
-    trail: Vec<(Var, State)>,
-    /// The factors to revise. Those without a zero count as queued for good.
-    queue: VecDeque<usize>,
-    is_queued: Vec<bool>,
+    live: ArcConsistency<'a>,
     /// The conflicts that each variable was in, and the variables that were in any.
     conflicts: Vec<usize>,
     troubled: Vec<Var>,
-    /// The entries that the current revision has read, and the live states that still lack support.
-    visits: usize,
-    unsupported: usize,
 }
 
-impl<'a> Search<'a> {
-    fn new(
-        model: &'a Model,
-        incidence: &'a Incidence,
-        floor: &'a dyn Fn(usize) -> f64,
-        hint: Option<&'a [State]>,
-    ) -> Self {
-        let (domains, mut total) = (model.domains(), 0);
-        let starts = domains.iter().map(|size| (total, total += size).0).collect();
-        let has_zero = |&index: &usize| {
-            let floor = floor(index);
-            model.factor(index).table.iter().any(|&entry| entry <= floor)
-        };
-        Self {
-            model,
-            incidence,
-            floor,
-            hint,
-            starts,
-            is_live: vec![true; total],
-            is_supported: vec![false; total],
-            counts: domains.to_vec(),
-            states: vec![0; domains.len()],
-            trail: Vec::new(),
-            queue: (0..model.factor_count()).filter(has_zero).collect(),
-            is_queued: vec![true; model.factor_count()],
-            conflicts: vec![0; domains.len()],
-            troubled: Vec::new(),
-            visits: 0,
-            unsupported: 0,
-        }
-    }
-
+impl Search<'_> {
     /// One run of depth-first search, which is undone if it runs out of conflicts or work.
     fn descend(
         &mut self,
-
         mut conflicts_left: usize,
         limit: f64,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Feasibility, Stop> {
         // Each decision with the length of the trail and the first open variable before it.
         let mut decisions: Vec<(Var, State, usize, usize)> = Vec::new();
         let (mut next, mut culprit, mut scores) = (0, None, Vec::new());
         loop {
-            next += self.counts[next..].iter().take_while(|&&count| count == 1).count();
+            let counts = self.live.counts();
+            next += counts[next..].iter().take_while(|&&count| count == 1).count();
             // Retrying the variable that failed last finds the decision at fault soonest.
-            let retry = culprit.filter(|&var: &Var| self.counts[var] > 1);
-            let open = self.troubled.iter().copied().filter(|&var| self.counts[var] > 1);
-            let worst = || open.max_by_key(|&var| self.conflicts[var] * 64 / self.counts[var]);
-            effort.spend(2.0 * self.troubled.len() as f64)?;
-            let Some(var) = retry.or_else(worst).or((next < self.counts.len()).then_some(next))
-            else {
-                return Ok(Feasibility::Found(self.states.clone()));
+            let retry = culprit.filter(|&var: &Var| counts[var] > 1);
+            let open = self.troubled.iter().copied().filter(|&var| counts[var] > 1);
+            let worst = || open.max_by_key(|&var| self.conflicts[var] * 64 / counts[var]);
+            context.spend(2.0 * self.troubled.len() as f64)?;
+            let Some(var) = retry.or_else(worst).or((next < counts.len()).then_some(next)) else {
+                return Ok(Feasibility::Found(self.live.states().to_vec()));
             };
-            let state = self.choose_state(var, &mut scores, effort)?;
-            decisions.push((var, state, self.trail.len(), next));
-            self.remove_where(var, |_, other| other != state);
-            if self.propagate(effort)? {
+            let state = self.choose_state(var, &mut scores, context)?;
+            decisions.push((var, state, self.live.trail().len(), next));
+            self.live.remove_where(var, |other| other != state);
+            if self.propagate(context)? {
                 culprit = None;
                 continue;
             }
@@ -141,16 +98,16 @@ impl<'a> Search<'a> {
                 let Some((var, state, trail, place)) = decisions.pop() else {
                     return Ok(Feasibility::Impossible);
                 };
-                self.undo(trail);
+                self.live.undo(trail);
                 next = place;
-                self.remove_where(var, |_, other| other == state);
-                if self.propagate(effort)? {
+                self.live.remove_where(var, |other| other == state);
+                if self.propagate(context)? {
                     break;
                 }
             }
             conflicts_left -= 1;
-            if conflicts_left == 0 || effort.spent() >= limit {
-                self.undo(decisions.first().map_or(self.trail.len(), |first| first.2));
+            if conflicts_left == 0 || context.spent() >= limit {
+                self.live.undo(decisions.first().map_or(self.live.trail().len(), |first| first.2));
                 return Ok(Feasibility::OutOfWork);
             }
         }
@@ -161,101 +118,35 @@ impl<'a> Search<'a> {
         &self,
         var: Var,
         scores: &mut Vec<f64>,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<State, Stop> {
         let factors = self.incidence.of(var).iter().map(|&index| self.model.factor(index));
         let is_decided = |factor: &Factor| {
-            factor.scope.iter().all(|&other| other == var || self.counts[other] == 1)
+            factor.scope.iter().all(|&other| other == var || self.live.counts()[other] == 1)
         };
-        sum_lines(factors.filter(is_decided), self.model.domains(), &self.states, var, scores);
-        effort.spend((FACTOR_WORK + scores.len() as f64) * self.incidence.of(var).len() as f64)?;
-        scores.iter_mut().for_each(|score| *score += 1e-6 * effort.rng.random::<f64>());
+        sum_lines(
+            factors.filter(is_decided),
+            self.model.domains(),
+            self.live.states(),
+            var,
+            scores,
+        );
+        context.spend((FACTOR_WORK + scores.len() as f64) * self.incidence.of(var).len() as f64)?;
+        scores.iter_mut().for_each(|score| *score += 1e-6 * context.rng.random::<f64>());
         if let Some(hint) = self.hint {
             scores[hint[var]] = f64::INFINITY;
         }
-        let live = (0..scores.len()).filter(|state| self.is_live[self.starts[var] + state]);
+        let live = (0..scores.len()).filter(|&state| self.live.is_live(var, state));
         Ok(live.max_by(|&a, &b| scores[a].total_cmp(&scores[b])).expect("a live state"))
     }
 
-    fn remove_where(&mut self, var: Var, is_doomed: impl Fn(&Self, State) -> bool) {
-        let before = self.counts[var];
-        for state in 0..self.model.domains()[var] {
-            if !self.is_live[self.starts[var] + state] {
-                continue;
-            }
-            if is_doomed(self, state) {
-                self.is_live[self.starts[var] + state] = false;
-                self.counts[var] -= 1;
-                self.trail.push((var, state));
-            } else {
-                self.states[var] = state;
-            }
+    /// Propagates the removals. False at a conflict, which counts against its factor's variables.
+    fn propagate(&mut self, context: &mut Context) -> Result<bool, Stop> {
+        let Some(index) = self.live.propagate(&mut context.meter)? else { return Ok(true) };
+        for &var in self.model.factor(index).scope {
+            self.troubled.extend((self.conflicts[var] == 0).then_some(var));
+            self.conflicts[var] += 1;
         }
-        if self.counts[var] < before {
-            for &factor in self.incidence.of(var) {
-                if !std::mem::replace(&mut self.is_queued[factor], true) {
-                    self.queue.push_back(factor);
-                }
-            }
-        }
-    }
-
-    fn undo(&mut self, trail: usize) {
-        for (var, state) in self.trail.drain(trail..) {
-            self.is_live[self.starts[var] + state] = true;
-            self.counts[var] += 1;
-        }
-    }
-
-    /// Removes unsupported states until there is none. False if a factor has only zeros left.
-    fn propagate(&mut self, effort: &mut Effort) -> Result<bool, Stop> {
-        while let Some(index) = self.queue.pop_front() {
-            let factor = self.model.factor(index);
-            for &var in factor.scope {
-                self.is_supported[self.starts[var]..][..self.model.domains()[var]].fill(false);
-            }
-            self.unsupported = factor.scope.iter().map(|&var| self.counts[var]).sum();
-            self.visits = 0;
-            let is_possible = self.mark_supports(factor.scope, factor.table, (self.floor)(index));
-            effort.spend(2.0 * FACTOR_WORK + 3.0 * self.visits as f64)?;
-            if !is_possible {
-                for &var in factor.scope {
-                    self.troubled.extend((self.conflicts[var] == 0).then_some(var));
-                    self.conflicts[var] += 1;
-                }
-                self.queue.drain(..).chain([index]).for_each(|i| self.is_queued[i] = false);
-                return Ok(false);
-            }
-            if self.unsupported > 0 {
-                for &var in factor.scope {
-                    let start = self.starts[var];
-                    self.remove_where(var, |search, state| !search.is_supported[start + state]);
-                }
-            }
-            self.is_queued[index] = false;
-        }
-        Ok(true)
-    }
-
-    /// Marks the states of the live non-zero entries of `table`, and tells whether there is one.
-    fn mark_supports(&mut self, scope: &[Var], table: &[f64], floor: f64) -> bool {
-        self.visits += 1;
-        let Some((&var, rest)) = scope.split_first() else {
-            return table[0] > floor;
-        };
-        let mut is_possible = false;
-        for (state, part) in table.chunks_exact(table.len() / self.model.domains()[var]).enumerate()
-        {
-            let slot = self.starts[var] + state;
-            if self.is_live[slot] && self.mark_supports(rest, part, floor) {
-                is_possible = true;
-                let was_supported = std::mem::replace(&mut self.is_supported[slot], true);
-                self.unsupported -= usize::from(!was_supported);
-                if self.unsupported == 0 {
-                    break;
-                }
-            }
-        }
-        is_possible
+        Ok(false)
     }
 }

@@ -6,8 +6,9 @@
 
 use gm_core::{Incidence, LN_ZERO, Model, State, Stop};
 
-use super::Change;
-use super::effort::{Effort, FACTOR_WORK};
+use crate::configuration::Change;
+use crate::context::Context;
+use crate::work::FACTOR_WORK;
 
 /// The connected groups of changes that lead from `from` to `to`, each with its gain in log weight.
 ///
@@ -17,12 +18,12 @@ pub fn differences(
     incidence: &Incidence,
     from: &[State],
     to: &[State],
-    effort: &mut Effort,
+    context: &mut Context,
 ) -> Result<Vec<(Change, f64)>, Stop> {
     let mut is_open: Vec<bool> = from.iter().zip(to).map(|(a, b)| a != b).collect();
     let mut is_counted = vec![false; model.factor_count()];
     let mut groups = Vec::new();
-    effort.spend(2.0 * from.len() as f64)?;
+    context.spend(2.0 * from.len() as f64)?;
     for seed in 0..from.len() {
         if !std::mem::take(&mut is_open[seed]) {
             continue;
@@ -45,7 +46,7 @@ pub fn differences(
                 let reached = factor.scope.iter().filter(|&&v| std::mem::take(&mut is_open[v]));
                 group.extend(reached.map(|&other| (other, to[other])));
             }
-            effort.spend(FACTOR_WORK * incidence.of(var).len() as f64)?;
+            context.spend(FACTOR_WORK * incidence.of(var).len() as f64)?;
         }
         groups.push((group, gain + 1e15 * zeros_mended));
     }
@@ -68,11 +69,11 @@ impl Tournament {
         model: &Model,
         incidence: &Incidence,
         mut entrant: Vec<State>,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Option<Vec<State>>, Stop> {
         let mut rung = 0;
         while let Some(rival) = self.rungs.get_mut(rung).and_then(Option::take) {
-            for (group, gain) in differences(model, incidence, &entrant, &rival, effort)? {
+            for (group, gain) in differences(model, incidence, &entrant, &rival, context)? {
                 if gain > 0.0 {
                     group.into_iter().for_each(|(var, state)| entrant[var] = state);
                 }

@@ -27,41 +27,37 @@
 mod anneal;
 mod cached_sum;
 mod cavity;
-mod certificate;
 mod climber;
+mod configuration;
+mod constants;
+mod context;
+mod cooling;
 mod cutset;
-mod effort;
+mod edge;
 mod feasible;
 mod first;
 mod fusion;
-mod harden;
+mod greedy;
 mod improver;
-mod landscape;
+mod indexed;
 mod lines;
+mod mean_field;
 mod moves;
 mod objective;
 mod polish;
 mod portfolio;
+mod potentials;
 mod propagate;
 mod region;
-mod schedule;
+mod repair;
+mod selection;
+mod shape;
 mod sum_plan;
-mod terrain;
+mod team;
 mod tie;
-mod walk;
 mod window;
+mod work;
 mod worker;
 
 pub use first::first_assignment;
 pub use improver::Improver;
-
-use gm_core::{Problem, State, Var};
-
-/// New states for some variables.
-type Change = Vec<(Var, State)>;
-
-/// The assignment within a configuration. Equal assignments give equal slices.
-fn assignment_of(problem: &Problem, states: &[State]) -> Vec<State> {
-    let kept = |(&state, &is_map)| if is_map { state } else { 0 };
-    states.iter().zip(problem.is_map()).map(kept).collect()
-}

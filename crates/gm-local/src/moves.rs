@@ -1,12 +1,11 @@
-//! The kinds of move, when each is worth a turn, and the shapes of their windows.
+//! The kinds of move, and when each is worth a turn.
 
-use gm_core::Rng;
-use rand::RngExt;
-
-use super::anneal::Target;
-use super::propagate::sweep_work;
-use super::terrain::Terrain;
-use super::window::Shape;
+use crate::anneal::Target;
+use crate::constants::{
+    EXPANSION_DELAY, POLISH_AND_REPAIR_DELAY, SCAN_DELAY, SMALL_WINDOW_ENTRIES, WINDOW_DELAY,
+};
+use crate::indexed::IndexedProblem;
+use crate::propagate::sweep_work;
 
 /// One short step of search.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +21,7 @@ pub enum Move {
     /// The scores of all single changes in a large window.
     Scan,
     /// A configuration from constraint solving.
-    Harden,
+    Repair,
     /// A window whose tables have at most this many entries.
     Window(f64),
     /// The same with only a few states for each variable, and so with many more variables.
@@ -39,8 +38,8 @@ impl Move {
         (Self::Polish, 4.0),
         (Self::Flip, 0.4),
         (Self::Scan, 0.6),
-        (Self::Harden, 1.0),
-        (Self::Window(1024.0), 1.0),
+        (Self::Repair, 1.0),
+        (Self::Window(SMALL_WINDOW_ENTRIES), 1.0),
         (Self::Window(16384.0), 1.0),
         (Self::Window(131072.0), 0.7),
         (Self::Expansion(256.0), 0.7),
@@ -48,36 +47,15 @@ impl Move {
     ];
 
     /// Whether the move applies to the problem, and is small beside the work `spent` so far.
-    pub fn suits(self, terrain: &Terrain, spent: f64) -> bool {
+    pub fn suits(self, indexed: &IndexedProblem, spent: f64) -> bool {
         match self {
             Self::Anneal(Target::Weight | Target::Reheated) | Self::Flip => true,
-            Self::Anneal(Target::Value) => terrain.landscape.message_entries > 0,
-
-            Self::Propagate => terrain.factor_graph.is_some() && spent > sweep_work(terrain),
-            Self::Scan => spent > 2e6,
-            Self::Polish | Self::Harden => spent > 1e7,
-            Self::Window(cap) => spent > 500.0 * (cap - 1024.0),
-            Self::Expansion(cap) => terrain.has_large_domains() && spent > 2000.0 * cap,
+            Self::Anneal(Target::Value) => indexed.potentials.message_entries > 0,
+            Self::Propagate => indexed.factor_graph.is_some() && spent > sweep_work(indexed),
+            Self::Scan => spent > SCAN_DELAY,
+            Self::Polish | Self::Repair => spent > POLISH_AND_REPAIR_DELAY,
+            Self::Window(cap) => spent > WINDOW_DELAY * (cap - SMALL_WINDOW_ENTRIES),
+            Self::Expansion(cap) => indexed.has_large_domains() && spent > EXPANSION_DELAY * cap,
         }
     }
-}
-
-/// A random shape for a [`Move::Window`].
-pub fn window_shape(cap: f64, rng: &mut Rng) -> Shape {
-    let summed = (cap.sqrt() * rng.random_range(0.5..1.5)).min(200.0) as usize;
-    let fixed = rng.random_range(0.7..4.0f64).exp() as usize;
-    Shape { fixed, summed, states: usize::MAX, cap, pull: rng.random_range(0.0..3.0) }
-}
-
-/// A random shape for a [`Move::Expansion`].
-pub fn expansion_shape(cap: f64, rng: &mut Rng) -> Shape {
-    let size = rng.random_range(2.5..6.0f64).exp() as usize;
-    let states = [2, 2, 3, 5][rng.random_range(0..4)];
-    Shape { fixed: size, summed: size, states, cap, pull: rng.random_range(0.0..2.0) }
-}
-
-/// A random shape for a [`Move::Scan`].
-pub fn scan_shape(rng: &mut Rng) -> Shape {
-    let size = rng.random_range(4.0..6.5f64).exp() as usize;
-    Shape { fixed: size / 3, summed: size, states: usize::MAX, cap: 4096.0, pull: 1.0 }
 }

@@ -8,16 +8,14 @@ use gm_core::{Problem, Reservation, Stop};
 use gm_graph::{OrderSearch, PrimalGraph};
 use rand::RngExt;
 
-use super::cutset::Cutset;
-use super::effort::{ENTRY_WORK, Effort, ordering_work};
-use super::sum_plan::SumPlan;
-
-/// A whole evaluation may cost this share of the work so far.
-const EVALUATION_SHARE: f64 = 0.02;
-/// The search for a cheaper order may cost this share of the work so far.
-const ORDERING_SHARE: f64 = 0.04;
-/// Below this many entries for each variable, a sum costs little more than its bookkeeping.
-const FREE_ENTRIES: f64 = 100.0;
+use crate::constants::{
+    EVALUATION_SHARE, FREE_ENTRIES, MESSAGE_MEMORY_SHARE, ORDERING_SHARE, WORTHWHILE_GROWTH,
+    WORTHWHILE_SHRINKING,
+};
+use crate::context::Context;
+use crate::cutset::Cutset;
+use crate::sum_plan::SumPlan;
+use crate::work::{ENTRY_WORK, ordering_work};
 
 /// Plans the conditioned sum, better and better.
 pub struct Objective {
@@ -31,15 +29,15 @@ pub struct Objective {
 }
 
 impl Objective {
-    pub fn new(problem: &Problem, effort: &mut Effort) -> Result<Self, Stop> {
+    pub fn new(problem: &Problem, context: &mut Context) -> Result<Self, Stop> {
         let count = problem.variable_count();
         let arcs: usize = problem.model().factors().map(|factor| factor.scope.len().pow(2)).sum();
-        let _reservation = effort.budget.reserve((12 * arcs + 200 * count) as f64)?;
+        let _reservation = context.budget().reserve((12 * arcs + 200 * count) as f64)?;
         let sum = problem.conditioned_on(&vec![0; count]);
         let (graph, domains) = (PrimalGraph::new(sum.model()), sum.domains().to_vec());
-        let seed = effort.rng.random();
-        let orders = OrderSearch::on_graph(&graph, &domains, sum.is_map(), seed, &effort.budget)?;
-        effort.spend(ordering_work(count) + 20.0 * arcs as f64)?;
+        let seed = context.rng.random();
+        let orders = OrderSearch::on_graph(&graph, &domains, sum.is_map(), seed, context.budget())?;
+        context.spend(ordering_work(count) + 20.0 * arcs as f64)?;
         Ok(Self { graph, domains, orders, planned: None, _reservation })
     }
 
@@ -55,22 +53,24 @@ impl Objective {
         problem: &Problem,
         work: f64,
         copies: usize,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Option<SumPlan>, Stop> {
         let count = self.domains.len();
         let free = FREE_ENTRIES * count as f64;
         if self.orders.cost().ln_entries > free.ln() && self.orders.cost().is_complete {
             let trials = (ORDERING_SHARE * work / ordering_work(count)).floor();
-            self.orders.improve(trials as usize, &effort.budget)?;
-            effort.spend(trials * ordering_work(count))?;
+            self.orders.improve(trials as usize, context.budget())?;
+            context.spend(trials * ordering_work(count))?;
         }
         // Each message has two slots, and at most half the entries of its joint table.
-        let room = 0.2 * effort.budget.free_bytes() / (8 * copies) as f64;
+        let room = MESSAGE_MEMORY_SHARE * context.budget().free_bytes() / (8 * copies) as f64;
         let allowed = (free + EVALUATION_SHARE * work / ENTRY_WORK).min(room);
         let exact = self.orders.cost().ln_entries.exp();
         match self.planned {
-            Some((entries, false)) if exact > 0.7 * entries => return Ok(None),
-            Some((entries, true)) if exact > allowed && allowed < 3.0 * entries => return Ok(None),
+            Some((entries, false)) if exact > WORTHWHILE_SHRINKING * entries => return Ok(None),
+            Some((entries, true)) if exact > allowed && allowed < WORTHWHILE_GROWTH * entries => {
+                return Ok(None);
+            }
             _ => {}
         }
         let order = self.orders.order();
@@ -78,7 +78,7 @@ impl Objective {
             if exact <= allowed { allowed } else { allowed / (count as f64 / 16.0).max(1.0) };
         let cutset = loop {
             let late = |var| order.position(var);
-            let cutset = Cutset::new(&self.graph, &self.domains, &order, cap, late, effort)?;
+            let cutset = Cutset::new(&self.graph, &self.domains, &order, cap, late, context)?;
             if cutset.entries <= 1.01 * allowed || cap < 2.0 {
                 break cutset;
             }
@@ -87,7 +87,7 @@ impl Objective {
         let cut = cutset.is_cut.iter().filter(|&&is_cut| is_cut).count();
         tracing::debug!(work, cutset.entries, cut, "planned the conditioned sum");
         let is_fixed = cutset.is_cut.iter().zip(problem.is_map()).map(|(cut, map)| cut | map);
-        let plan = SumPlan::new(problem.model(), is_fixed.collect(), &order, effort)?;
+        let plan = SumPlan::new(problem.model(), is_fixed.collect(), &order, context)?;
         self.planned = Some((cutset.entries, cut > 0));
         Ok(Some(plan))
     }

@@ -8,18 +8,15 @@ use std::collections::VecDeque;
 use gm_core::{State, Stop};
 use rand::RngExt;
 
-use super::effort::Effort;
-use super::fusion::Tournament;
-use super::moves::Move;
-use super::region::Region;
-use super::terrain::Terrain;
-use super::window::{self, Scene, Shape};
-
-/// A configuration is done once windows have covered the model this many times.
-const COVERAGE: f64 = 7.0;
-/// The most entries of a window's table, and the most variables that it sets out with.
-const CAP: f64 = 1024.0;
-const MOST_VARIABLES: f64 = 500.0;
+use crate::constants::{POLISH_COVERAGE, POLISH_VARIABLES, SMALL_WINDOW_ENTRIES};
+use crate::context::Context;
+use crate::fusion::Tournament;
+use crate::indexed::IndexedProblem;
+use crate::moves::Move;
+use crate::region::Region;
+use crate::selection::Centre;
+use crate::shape::Shape;
+use crate::window;
 
 /// Polishes one configuration after another, and fuses the results.
 #[derive(Default)]
@@ -47,34 +44,34 @@ impl Polisher {
     /// Solves one window. Returns a strong configuration whenever one is finished.
     pub fn step(
         &mut self,
-        terrain: &Terrain,
+        indexed: &IndexedProblem,
         region: &mut Region,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Option<Vec<State>>, Stop> {
-        let count = terrain.all_fixed.len();
+        let count = indexed.all_fixed.len();
         let fresh =
-            || self.waiting.pop_front().map(|(_, states)| (states, COVERAGE * count as f64));
+            || self.waiting.pop_front().map(|(_, states)| (states, POLISH_COVERAGE * count as f64));
         let Some((mut states, left)) = self.active.take().or_else(fresh) else {
             return Ok(None);
         };
-        let size = (MOST_VARIABLES * effort.rng.random_range(0.3..1.0)).min(count as f64);
+        let size = (POLISH_VARIABLES * context.rng.random_range(0.3..1.0)).min(count as f64);
         let most_states =
-            if terrain.has_large_domains() { effort.rng.random_range(2..5) } else { usize::MAX };
+            if indexed.has_large_domains() { context.rng.random_range(2..5) } else { usize::MAX };
         let shape = Shape {
             fixed: size as usize,
             summed: 0,
             states: most_states,
-            cap: CAP,
-            pull: effort.rng.random_range(0.5..2.5),
+            cap: SMALL_WINDOW_ENTRIES,
+            pull: context.rng.random_range(0.5..2.5),
         };
-        let scene = Scene { terrain, is_fixed: &terrain.all_fixed, states: &states };
+        let centre = Centre { indexed, is_fixed: &indexed.all_fixed, states: &states };
         let change =
-            window::solve(region, scene, effort.rng.random_range(0..count), shape, effort)?;
+            window::solve(region, centre, context.rng.random_range(0..count), shape, context)?;
         change.into_iter().for_each(|(var, state)| states[var] = state);
         if left > size {
             self.active = Some((states, left - size));
             return Ok(None);
         }
-        self.tournament.enter(terrain.problem.model(), &terrain.incidence, states, effort)
+        self.tournament.enter(indexed.problem.model(), &indexed.incidence, states, context)
     }
 }

@@ -1,9 +1,6 @@
 //! Shares work between kinds of move, in favour of those that have lately paid.
 
-/// A kind that never gains gets this much work for each unit of the most successful one.
-const FLOOR: f64 = 0.25;
-/// What a record still counts for in the next stage.
-const MEMORY: f64 = 0.05;
+use crate::constants::{LEAST_MOVE_WEIGHT, RECORD_DECAY};
 
 struct Arm<M> {
     kind: M,
@@ -46,14 +43,15 @@ impl<M: Copy + std::fmt::Debug> Portfolio<M> {
         self.arms[self.playing].reward += gain.max(0.0).sqrt();
         let best = self.arms.iter().map(rate).fold(f64::MIN_POSITIVE, f64::max);
         let arm = &mut self.arms[self.playing];
-        arm.turn += work / (arm.share * (FLOOR + (1.0 - FLOOR) * rate(arm) / best));
+        arm.turn +=
+            work / (arm.share * (LEAST_MOVE_WEIGHT + (1.0 - LEAST_MOVE_WEIGHT) * rate(arm) / best));
     }
 
     /// Makes the record so far count for less.
     pub fn age(&mut self) {
         for arm in &mut self.arms {
             tracing::trace!(?arm.kind, arm.work, arm.reward, "record");
-            (arm.work, arm.reward) = (MEMORY * arm.work + 1.0, MEMORY * arm.reward);
+            (arm.work, arm.reward) = (RECORD_DECAY * arm.work + 1.0, RECORD_DECAY * arm.reward);
         }
     }
 }

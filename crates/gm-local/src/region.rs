@@ -6,8 +6,9 @@ use gm_core::{Factor, Model, Odometer, State, Stop, Var};
 use gm_graph::{Order, OrderSearch, PrimalGraph};
 use rand::RngExt;
 
-use super::cutset::Cutset;
-use super::effort::{Effort, FACTOR_WORK, ordering_work};
+use crate::context::Context;
+use crate::cutset::Cutset;
+use crate::work::{FACTOR_WORK, ordering_work};
 
 /// A list of variables. A variable's *place* in it is its index in the region's own model.
 pub struct Region {
@@ -72,21 +73,21 @@ impl Region {
         size: impl Fn(Var) -> usize,
         is_last: impl Fn(Var) -> bool,
         cap: f64,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Vec<Var>, Stop> {
         let mut edges = Vec::new();
         for (place, &var) in self.vars.iter().enumerate() {
             let inside = whole.neighbours(var).filter_map(|other| self.place(other));
             edges.extend(inside.filter(|&other| other > place).map(|other| [place, other]));
         }
-        effort.spend(5000.0 + ordering_work(self.vars.len()) + 150.0 * edges.len() as f64)?;
+        context.spend(5000.0 + ordering_work(self.vars.len()) + 150.0 * edges.len() as f64)?;
         let graph = PrimalGraph::from_scopes(self.vars.len(), edges.iter().map(|edge| &edge[..]));
         let sizes: Vec<usize> = self.vars.iter().map(|&var| size(var)).collect();
         let last: Vec<bool> = self.vars.iter().map(|&var| is_last(var)).collect();
-        let seed = effort.rng.random();
-        let order = OrderSearch::on_graph(&graph, &sizes, &last, seed, &effort.budget)?.order();
+        let seed = context.rng.random();
+        let order = OrderSearch::on_graph(&graph, &sizes, &last, seed, context.budget())?.order();
         let expendability = |place: usize| (place > 0 && last[place], place);
-        let cutset = Cutset::new(&graph, &sizes, &order, cap, expendability, effort)?;
+        let cutset = Cutset::new(&graph, &sizes, &order, cap, expendability, context)?;
         let kept = order.vars().iter().filter(|&&place| !cutset.is_cut[place]);
         Ok(kept.map(|&place| self.vars[place]).collect())
     }
@@ -105,7 +106,7 @@ impl Region {
         factors: &[usize],
         states: &[State],
         choices: &[Vec<State>],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Model, Stop> {
         let sizes: Vec<usize> = choices.iter().map(Vec::len).collect();
         let mut model = Model::new(sizes.clone()).expect("parts of a model's own domains");
@@ -144,7 +145,7 @@ impl Region {
             }
             // This includes what planning and solving will spend on the factor.
             let entries = model.entry_count() - before + sizes[fastest];
-            effort.spend(FACTOR_WORK * (2 + 10 * slower.len()) as f64 + 6.0 * entries as f64)?;
+            context.spend(FACTOR_WORK * (2 + 10 * slower.len()) as f64 + 6.0 * entries as f64)?;
         }
         for (place, table) in unaries.iter().enumerate() {
             model.push(Factor { scope: &[place], table });

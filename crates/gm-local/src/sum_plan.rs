@@ -6,7 +6,8 @@ use gm_bounds::{Limit, MiniBucketPlan};
 use gm_core::{Model, Problem, Reservation, Stop, Var, table_entries};
 use gm_graph::Order;
 
-use super::effort::{BUCKET_WORK, ENTRY_WORK, Effort, FACTOR_WORK};
+use crate::context::Context;
+use crate::work::{BUCKET_WORK, ENTRY_WORK, FACTOR_WORK};
 
 /// The buckets of a sum over some of a model's variables. The others are *fixed*.
 pub struct SumPlan {
@@ -26,21 +27,21 @@ impl SumPlan {
         model: &Model,
         is_fixed: Vec<bool>,
         order: &Order,
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<Self, Stop> {
         let count = model.variable_count();
         let _reservation =
-            effort.budget.reserve((400 * count + 16 * model.factor_count()) as f64)?;
+            context.budget().reserve((400 * count + 16 * model.factor_count()) as f64)?;
         let buckets = {
-            let _copy = effort.budget.reserve(model.bytes() as f64)?;
+            let _copy = context.budget().reserve(model.bytes() as f64)?;
             let model = model.clamp(|var| is_fixed[var].then_some(0));
-            effort.spend(
+            context.spend(
                 2.0 * model.entry_count() as f64 + 4.0 * FACTOR_WORK * model.factor_count() as f64,
             )?;
             let sum = Problem::sum(model);
-            MiniBucketPlan::new(&sum, order, Limit::None, &effort.budget)?
+            MiniBucketPlan::new(&sum, order, Limit::None, context.budget())?
         };
-        effort.spend(BUCKET_WORK * count as f64)?;
+        context.spend(BUCKET_WORK * count as f64)?;
         let mut plan = Self {
             is_fixed,
             pass_work: FACTOR_WORK * model.factor_count() as f64,

@@ -3,11 +3,11 @@
 use gm_core::State;
 use gm_core::math::{argmax, largest};
 
-use super::landscape::Link;
+use crate::edge::Edge;
 
 /// A neighbour that has to follow when a variable changes.
 pub struct Tie {
-    pub link: Link,
+    pub edge: Edge,
     /// The neighbour's best state for each of the variable's own.
     pub follow: Vec<State>,
     /// The mean lead of that state over the second best.
@@ -17,7 +17,7 @@ pub struct Tie {
 impl Tie {
     /// The tie in a table whose rows each have one entry that leads by half the row's range or
     /// more, if it is stronger than `rival`. Binary neighbours have none: every pair would qualify.
-    pub fn find(link: Link, table: &[f64], row_len: usize, rival: Option<&Self>) -> Option<Self> {
+    pub fn find(edge: Edge, table: &[f64], row_len: usize, rival: Option<&Self>) -> Option<Self> {
         if row_len < 3 {
             return None;
         }
@@ -32,6 +32,6 @@ impl Tie {
             strength += lead * row_len as f64 / table.len() as f64;
         }
         let is_stronger = strength > rival.map_or(0.0, |rival| rival.strength);
-        is_stronger.then_some(Self { link, follow, strength })
+        is_stronger.then_some(Self { edge, follow, strength })
     }
 }

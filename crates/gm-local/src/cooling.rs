@@ -7,23 +7,13 @@
 use gm_core::Rng;
 use rand::RngExt;
 
-const FIRST_SWEEPS: f64 = 6.0;
-/// A run starts by forgetting the last, or merely keeping that one's result would score best.
-const MELTING_TEMPERATURE: f64 = 1e100;
-/// A run ends with this many sweeps at temperature 0.
-const QUENCH_SWEEPS: usize = 3;
-/// The largest deviation of a log temperature, and the share of it that a winner passes on.
-const DEVIATION: f64 = 0.7;
-const LEARNING_RATE: f64 = 0.5;
-/// The first run cools by this many nats, and none by less than `LEAST_COOLING`.
-const FIRST_COOLING: f64 = 2.0;
-const LEAST_COOLING: f64 = 0.7;
-
-/// How many nats below the first range a run that learns nothing may lie.
-const REHEATING_RANGE: f64 = 4.0;
+use crate::constants::{
+    DEVIATION, FIRST_COOLING, FIRST_SWEEPS, LEARNING_RATE, LEAST_COOLING, MELTING_TEMPERATURE,
+    QUENCH_SWEEPS, REHEATING_RANGE,
+};
 
 /// Hands out the temperature of each sweep.
-pub struct Schedule {
+pub struct CoolingSchedule {
     /// The logarithms of the first and the last temperature, and this run's deviation from them.
     range: [f64; 2],
     deviation: [f64; 2],
@@ -34,7 +24,7 @@ pub struct Schedule {
     swept: usize,
 }
 
-impl Schedule {
+impl CoolingSchedule {
     /// Runs that start near the temperature `hot`, each pair `growth` times as long as the last.
     pub fn new(hot: f64, growth: f64) -> Self {
         let range = [hot.ln(), hot.ln() - FIRST_COOLING];

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 
 use gm_core::testing::{assert_sound, at_most, close, optimum, random_problem, value_of};
 use gm_core::{
-    Budget, Cancel, Incumbent, Interval, LN_ZERO, Model, Problem, Progress, Rng, State, seeded,
+    Budget, Cancel, Incumbent, Interval, LN_ZERO, Model, Problem, Progress, Rng, State, Stop,
+    seeded,
 };
 use gm_local::{Improver, first_assignment};
 use rand::RngExt;
@@ -165,4 +166,25 @@ fn an_offer_is_taken_up() {
     improver.offer(&patient.best().assignment.unwrap());
     improver.run(1, &budget, &hasty).unwrap();
     assert!(close(hasty.lower_bound(), patient.lower_bound()));
+}
+
+#[test]
+fn an_offer_that_does_not_fit_is_refused_and_the_search_goes_on() {
+    let (problem, budget) = (grid(3, 2, &mut seeded(5)), Budget::unlimited());
+    let (mut improver, incumbent) = (Improver::new(&problem, 0), Incumbent::default());
+    for offer in [vec![0; 8], vec![2; 9]] {
+        improver.offer(&offer);
+        assert!(matches!(improver.run(1_000_000, &budget, &incumbent), Err(Stop::Invalid(_))));
+        improver.run(1_000_000, &budget, &incumbent).unwrap();
+    }
+    assert!(close(incumbent.lower_bound(), optimum(&problem)));
+}
+
+#[test]
+fn a_problem_without_variables_has_its_constant_as_the_value() {
+    let mut model = Model::new(Vec::new()).unwrap();
+    model.add_ln_factor(&[], &[2.0]).unwrap();
+    let (problem, incumbent) = (Problem::sum(model), Incumbent::default());
+    Improver::new(&problem, 0).run(1_000_000, &Budget::unlimited(), &incumbent).unwrap();
+    assert_eq!(incumbent.lower_bound(), 2.0);
 }

@@ -6,26 +6,32 @@ use std::collections::BinaryHeap;
 use gm_core::{Factor, State, Stop, Var};
 use rand::RngExt;
 
-use super::effort::Effort;
-use super::lines::sum_lines;
-use super::region::Region;
-use super::terrain::Terrain;
-use super::window::{Scene, Shape};
+use crate::constants::VISITS_PER_FIXED;
+use crate::context::Context;
+use crate::indexed::IndexedProblem;
+use crate::lines::sum_lines;
+use crate::region::Region;
+use crate::shape::Shape;
 
-/// A walk visits at most this many variables for each fixed one that it wants.
-const VISITS_PER_FIXED: usize = 16;
+/// The configuration whose neighbourhood a window is.
+#[derive(Clone, Copy)]
+pub struct Centre<'a> {
+    pub indexed: &'a IndexedProblem<'a>,
+    pub is_fixed: &'a [bool],
+    pub states: &'a [State],
+}
 
 /// Fills `region` with fixed variables near `seed`, then with the summed ones nearest to those.
 ///
 /// Nearness is Dijkstra's, on random lengths that are shorter where a pair is under tension.
 pub fn gather(
     region: &mut Region,
-    scene: Scene,
+    centre: Centre,
     seed: Var,
     shape: Shape,
-    effort: &mut Effort,
+    context: &mut Context,
 ) -> Result<(), Stop> {
-    let Terrain { problem, graph, landscape: land, .. } = scene.terrain;
+    let IndexedProblem { problem, graph, potentials, .. } = centre.indexed;
     // The bits of non-negative floats sort as the floats do.
     let mut frontier = BinaryHeap::from([Reverse((0, seed))]);
     let (mut fixed, mut work) = (Vec::new(), 0);
@@ -35,22 +41,23 @@ pub fn gather(
             continue;
         }
         region.add(var);
-        fixed.extend(scene.is_fixed[var].then_some(var));
+        fixed.extend(centre.is_fixed[var].then_some(var));
         if fixed.len() == shape.fixed || region.vars().len() == VISITS_PER_FIXED * shape.fixed {
             break;
         }
-        let pairs = land.links(var).iter().filter(|link| !region.holds(link.other()));
-        let pairs = pairs.map(|&link| (link.other(), land.tension(var, link, scene.states)));
-        let wide = land.wide[var].iter().flat_map(|&index| problem.model().factor(index).scope);
+        let pairs = potentials.edges(var).iter().filter(|edge| !region.holds(edge.other()));
+        let pairs = pairs.map(|&edge| (edge.other(), potentials.tension(var, edge, centre.states)));
+        let wide =
+            potentials.wide[var].iter().flat_map(|&index| problem.model().factor(index).scope);
         for (other, tension) in pairs.chain(wide.map(|&other| (other, 1.0))) {
-            let length = effort.rng.random_range(0.2..1.0) * (tension + 0.01).powf(-shape.pull);
+            let length = context.rng.random_range(0.2..1.0) * (tension + 0.01).powf(-shape.pull);
             frontier.push(Reverse(((f32::from_bits(distance) + length).to_bits(), other)));
-            work += 80 + 3 * land.states(other).len();
+            work += 80 + 3 * potentials.states(other).len();
         }
     }
     region.set(&fixed);
-    let growth = region.grow(graph, fixed.len() + shape.summed, |var| !scene.is_fixed[var]);
-    effort.spend(work as f64 + growth)
+    let growth = region.grow(graph, fixed.len() + shape.summed, |var| !centre.is_fixed[var]);
+    context.spend(work as f64 + growth)
 }
 
 /// The states that each variable of `region` may take, its current one first.
@@ -59,11 +66,11 @@ pub fn gather(
 /// label, and those that the factors towards the outside like best.
 pub fn choose_states(
     region: &Region,
-    scene: Scene,
+    centre: Centre,
     most: usize,
-    effort: &mut Effort,
+    context: &mut Context,
 ) -> Result<Vec<Vec<State>>, Stop> {
-    let Terrain { problem, incidence, .. } = scene.terrain;
+    let IndexedProblem { problem, incidence, .. } = centre.indexed;
     let (domains, mut scores, mut shared) = (problem.domains(), Vec::new(), None);
     let mut choices = Vec::with_capacity(region.vars().len());
     for &var in region.vars() {
@@ -72,21 +79,21 @@ pub fn choose_states(
             let factors = incidence.of(var).iter().map(|&index| problem.model().factor(index));
             let is_outer =
                 |factor: &Factor| factor.scope.iter().all(|&v| v == var || !region.holds(v));
-            sum_lines(factors.filter(is_outer), domains, scene.states, var, &mut scores);
-            scores.iter_mut().for_each(|score| *score += 0.01 * effort.rng.random::<f64>());
+            sum_lines(factors.filter(is_outer), domains, centre.states, var, &mut scores);
+            scores.iter_mut().for_each(|score| *score += 0.01 * context.rng.random::<f64>());
             let shared = *shared.get_or_insert_with(|| {
-                let elsewhere = region.vars()[effort.rng.random_range(0..region.vars().len())];
+                let elsewhere = region.vars()[context.rng.random_range(0..region.vars().len())];
                 let copied =
-                    Some(scene.states[elsewhere]).filter(|&state| state != scene.states[var]);
-                copied.unwrap_or_else(|| effort.rng.random_range(0..domains[var]))
+                    Some(centre.states[elsewhere]).filter(|&state| state != centre.states[var]);
+                copied.unwrap_or_else(|| context.rng.random_range(0..domains[var]))
             });
             scores.get_mut(shared).into_iter().for_each(|score| *score = f64::MAX);
-            scores[scene.states[var]] = f64::INFINITY;
+            scores[centre.states[var]] = f64::INFINITY;
             states.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
             states.truncate(most);
-            effort.spend(((incidence.of(var).len() + 40) * (domains[var] + 10)) as f64)?;
+            context.spend(((incidence.of(var).len() + 40) * (domains[var] + 10)) as f64)?;
         } else {
-            states.swap(0, scene.states[var]);
+            states.swap(0, centre.states[var]);
         }
         choices.push(states);
     }

@@ -8,45 +8,14 @@ use std::ops::Range;
 use gm_core::math::{exp_in_place, largest};
 use gm_core::{Factor, LN_ZERO, Problem, Reservation, State, Stop, Var};
 
-use super::effort::{Effort, FACTOR_WORK};
-use super::tie::Tie;
-
-/// A zero costs this many times the widest range of a factor, or of `LEAST_RANGE` if that is more.
-const ZERO_RANGES: f64 = 3.0;
-const LEAST_RANGE: f64 = 3.0;
-/// Smaller weights are raised to this, since subnormal products are slow.
-const LEAST_WEIGHT: f32 = 1e-28;
-
-/// A pair's table as one of its variables sees it: a row for each of its own states.
-#[derive(Clone, Copy, Default)]
-pub struct Link {
-    other: u32,
-    back: u32,
-    table: usize,
-    message: usize,
-}
-
-impl Link {
-    #[inline]
-    pub fn other(self) -> Var {
-        self.other as Var
-    }
-
-    /// The index of the same pair's link at the other variable.
-    #[inline]
-    pub fn back(self) -> usize {
-        self.back as usize
-    }
-
-    /// Where the message along this link starts, if its own variable is soft.
-    #[inline]
-    pub fn message(self) -> usize {
-        self.message
-    }
-}
+use crate::constants::{LEAST_RANGE, LEAST_WEIGHT, ZERO_RANGES};
+use crate::context::Context;
+use crate::edge::Edge;
+use crate::tie::Tie;
+use crate::work::FACTOR_WORK;
 
 /// The tables that score single changes of a configuration.
-pub struct Landscape {
+pub struct Potentials {
     /// A score for each state of each variable, from its unary factors.
     pub unary: Vec<f64>,
     /// The factors over three or more variables, for each of those.
@@ -60,22 +29,22 @@ pub struct Landscape {
     /// The largest entry of each factor.
     pub peaks: Vec<f64>,
     state_starts: Vec<usize>,
-    link_starts: Vec<usize>,
-    links: Vec<Link>,
-    /// Each link's logarithms, followed by its plain weights if its own variable is soft.
+    edge_starts: Vec<usize>,
+    edges: Vec<Edge>,
+    /// Each edge's logarithms, followed by its plain weights if its own variable is soft.
     tables: Vec<f32>,
     reservation: Reservation,
 }
 
-impl Landscape {
-    pub fn new(problem: &Problem, effort: &mut Effort) -> Result<Self, Stop> {
+impl Potentials {
+    pub fn new(problem: &Problem, context: &mut Context) -> Result<Self, Stop> {
         let (model, count) = (problem.model(), problem.variable_count());
         let mut state_starts = vec![0];
         for (var, size) in model.domains().iter().enumerate() {
             state_starts.push(state_starts[var] + size);
         }
         let words = 2 * state_starts[count] + 7 * count + 10 * model.factor_count();
-        let reservation = effort.budget.reserve(8.0 * words as f64)?;
+        let reservation = context.budget().reserve(8.0 * words as f64)?;
         let (mut peaks, mut widest) = (Vec::with_capacity(model.factor_count()), LEAST_RANGE);
         for factor in model.factors() {
             let peak = largest(factor.table);
@@ -83,9 +52,9 @@ impl Landscape {
                 |low, &entry: &f64| if entry < low && entry > LN_ZERO { entry } else { low };
             widest = widest.max(peak - factor.table.iter().fold(peak, lower));
             peaks.push(peak);
-            effort.spend(FACTOR_WORK + 2.0 * factor.table.len() as f64)?;
+            context.spend(FACTOR_WORK + 2.0 * factor.table.len() as f64)?;
         }
-        let mut land = Self {
+        let mut potentials = Self {
             unary: vec![0.0; state_starts[count]],
             wide: vec![Vec::new(); count],
             ties: (0..count).map(|_| None).collect(),
@@ -94,8 +63,8 @@ impl Landscape {
             penalty: ZERO_RANGES * widest,
             peaks,
             state_starts,
-            link_starts: vec![0; count + 1],
-            links: Vec::new(),
+            edge_starts: vec![0; count + 1],
+            edges: Vec::new(),
             tables: Vec::new(),
             reservation,
         };
@@ -104,48 +73,48 @@ impl Landscape {
             match *factor.scope {
                 [] => {}
                 [var] => {
-                    for (slot, &entry) in land.states(var).zip(factor.table) {
-                        land.unary[slot] += land.soften(index, entry);
+                    for (slot, &entry) in potentials.states(var).zip(factor.table) {
+                        potentials.unary[slot] += potentials.soften(index, entry);
                     }
                 }
                 [a, b] => pairs.push(([a.min(b), a.max(b)], index)),
-                _ => factor.scope.iter().for_each(|&var| land.wide[var].push(index)),
+                _ => factor.scope.iter().for_each(|&var| potentials.wide[var].push(index)),
             }
         }
-        let is_soft = |var: Var| !problem.is_map()[var] && land.wide[var].is_empty();
-        land.is_soft = (0..count).map(is_soft).collect();
+        let is_soft = |var: Var| !problem.is_map()[var] && potentials.wide[var].is_empty();
+        potentials.is_soft = (0..count).map(is_soft).collect();
         pairs.sort_unstable();
-        land.add_pairs(problem, &pairs, effort)?;
-        Ok(land)
+        potentials.add_pairs(problem, &pairs, context)?;
+        Ok(potentials)
     }
 
     fn add_pairs(
         &mut self,
         problem: &Problem,
         pairs: &[([Var; 2], usize)],
-        effort: &mut Effort,
+        context: &mut Context,
     ) -> Result<(), Stop> {
         let domains = problem.domains();
-        let edges = || pairs.chunk_by(|x, y| x.0 == y.0);
+        let groups = || pairs.chunk_by(|x, y| x.0 == y.0);
         let mut entries = 0;
-        for [a, b] in edges().map(|edge| edge[0].0) {
+        for [a, b] in groups().map(|group| group[0].0) {
             for var in [a, b] {
-                self.link_starts[var] += 1;
+                self.edge_starts[var] += 1;
                 entries += domains[a] * domains[b] * (1 + usize::from(self.is_soft[var]));
             }
         }
         self.reservation.grow(4.0 * entries as f64)?;
         self.tables.reserve_exact(entries);
         for var in 0..domains.len() {
-            self.link_starts[var + 1] += self.link_starts[var];
+            self.edge_starts[var + 1] += self.edge_starts[var];
         }
-        self.links = vec![Link::default(); self.link_starts[domains.len()]];
+        self.edges = vec![Edge::default(); self.edge_starts[domains.len()]];
         let (mut merged, mut turned) = (Vec::new(), Vec::new());
-        for edge in edges() {
-            let [a, b] = edge[0].0;
+        for group in groups() {
+            let [a, b] = group[0].0;
             merged.clear();
             merged.resize(domains[a] * domains[b], 0.0);
-            for &(_, index) in edge {
+            for &(_, index) in group {
                 turned.clear();
                 problem.model().factor(index).copy_onto(domains, &[a, b], |_| 0, &mut turned);
                 merged.iter_mut().zip(&turned).for_each(|(sum, &x)| *sum += self.soften(index, x));
@@ -157,21 +126,21 @@ impl Landscape {
                 |_| 0,
                 &mut turned,
             );
-            self.link_starts[a] -= 1;
-            self.link_starts[b] -= 1;
-            self.add_link(a, b, &mut merged);
-            self.add_link(b, a, &mut turned);
-            effort.spend(8.0 * FACTOR_WORK + (7 + edge.len()) as f64 * merged.len() as f64)?;
+            self.edge_starts[a] -= 1;
+            self.edge_starts[b] -= 1;
+            self.add_edge(a, b, &mut merged);
+            self.add_edge(b, a, &mut turned);
+            context.spend(8.0 * FACTOR_WORK + (7 + group.len()) as f64 * merged.len() as f64)?;
         }
         Ok(())
     }
 
-    fn add_link(&mut self, var: Var, other: Var, table: &mut [f64]) {
-        let (back, message) = (self.link_starts[other] as u32, self.message_entries);
-        let link = Link { other: other as u32, back, table: self.tables.len(), message };
-        self.links[self.link_starts[var]] = link;
+    fn add_edge(&mut self, var: Var, other: Var, table: &mut [f64]) {
+        let edge =
+            Edge::new(other, self.edge_starts[other], self.tables.len(), self.message_entries);
+        self.edges[self.edge_starts[var]] = edge;
         if let Some(tie) =
-            Tie::find(link, table, self.states(other).len(), self.ties[var].as_deref())
+            Tie::find(edge, table, self.states(other).len(), self.ties[var].as_deref())
         {
             self.ties[var] = Some(Box::new(tie));
         }
@@ -195,44 +164,44 @@ impl Landscape {
         self.state_starts[var]..self.state_starts[var + 1]
     }
 
-    pub fn link_count(&self) -> usize {
-        self.links.len()
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
     }
 
     #[inline]
-    pub fn link(&self, index: usize) -> Link {
-        self.links[index]
+    pub fn edge(&self, index: usize) -> Edge {
+        self.edges[index]
     }
 
     #[inline]
-    pub fn link_range(&self, var: Var) -> Range<usize> {
-        self.link_starts[var]..self.link_starts[var + 1]
+    pub fn edge_range(&self, var: Var) -> Range<usize> {
+        self.edge_starts[var]..self.edge_starts[var + 1]
     }
 
     #[inline]
-    pub fn links(&self, var: Var) -> &[Link] {
-        &self.links[self.link_range(var)]
+    pub fn edges(&self, var: Var) -> &[Edge] {
+        &self.edges[self.edge_range(var)]
     }
 
-    /// What each state of the link's other variable scores when its own is at `state`.
+    /// What each state of the edge's other variable scores when its own is at `state`.
     #[inline]
-    pub fn row(&self, link: Link, state: State) -> &[f32] {
-        let len = self.states(link.other()).len();
-        &self.tables[link.table + state * len..][..len]
+    pub fn row(&self, edge: Edge, state: State) -> &[f32] {
+        let len = self.states(edge.other()).len();
+        &self.tables[edge.table() + state * len..][..len]
     }
 
     /// How much a pair stands in each other's way: the mean change of its entry if either moves.
-    pub fn tension(&self, var: Var, link: Link, states: &[State]) -> f32 {
-        let (own, theirs) = (states[var], states[link.other()]);
+    pub fn tension(&self, var: Var, edge: Edge, states: &[State]) -> f32 {
+        let (own, theirs) = (states[var], states[edge.other()]);
         let spread = |row: &[f32], at: State| {
             row.iter().map(|entry| (entry - row[at]).abs()).sum::<f32>() / row.len() as f32
         };
-        spread(self.row(link, own), theirs) + spread(self.row(self.link(link.back()), theirs), own)
+        spread(self.row(edge, own), theirs) + spread(self.row(self.edge(edge.back()), theirs), own)
     }
 
-    /// A [`row`](Self::row) as plain weights, for the link of a soft variable with `size` states.
+    /// A [`row`](Self::row) as plain weights, for the edge of a soft variable with `size` states.
     #[inline]
-    pub fn weights(&self, link: Link, size: usize, state: State) -> &[f32] {
-        self.row(link, size + state)
+    pub fn weights(&self, edge: Edge, size: usize, state: State) -> &[f32] {
+        self.row(edge, size + state)
     }
 }
