@@ -1,0 +1,95 @@
+//! Chooses the contraction tree of a question, and prices it before any table exists.
+
+use gm_core::{Budget, Model, Reservation, Stop, Var, seeded};
+use gm_graph::{OrderSearch, PrimalGraph};
+
+use crate::anneal::anneal;
+use crate::circuit::Circuit;
+use crate::constants::{
+    LEAST_SWEEPS, MOST_PLANNING_GAIN, MOST_SWEEPS, MOST_TRIALS, MOVE_WORK, NODE_BYTES,
+    PLANNING_PASSES, SCOPE_BYTES, TRIAL_WORK,
+};
+use crate::tree::Tree;
+use crate::wiring::Wiring;
+
+/// What a circuit computes for each case, beside the total weight of its evidence.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Goal<'a> {
+    /// The best joint states of these variables, with all others summed out.
+    Best(&'a [Var]),
+    /// The distribution of each of these variables.
+    Marginals(&'a [Var]),
+}
+
+/// The shape of a circuit, from scopes alone.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    tree: Tree<'a>,
+    is_map: Vec<bool>,
+    has_marginal: Vec<bool>,
+    _reservation: Reservation,
+}
+
+impl<'a> Plan<'a> {
+    /// Plans for `goal` in about `work` nanoseconds at most, unless no narrow tree turns up.
+    ///
+    /// A tree is narrow if compiling it could take that much work again.
+    ///
+    /// # Panics
+    ///
+    /// If the goal has a variable that the model has not.
+    pub fn new(
+        model: &'a Model,
+        goal: Goal<'_>,
+        work: f64,
+        seed: u64,
+        budget: &Budget,
+    ) -> Result<Option<Self>, Stop> {
+        let count = model.variable_count();
+        let (mut is_map, mut has_marginal) = (vec![false; count], vec![false; count]);
+        match goal {
+            Goal::Best(vars) => vars.iter().for_each(|&var| is_map[var] = true),
+            Goal::Marginals(vars) => vars.iter().for_each(|&var| has_marginal[var] = true),
+        }
+        let nodes = 2.0 * (count + model.factor_count() + 2) as f64;
+        let mut _reservation = budget.reserve(NODE_BYTES * nodes)?;
+
+        let graph = PrimalGraph::new(model);
+        let mut orders = OrderSearch::on_graph(&graph, model.domains(), &is_map, seed, budget)?;
+        let first_terms = orders.cost().ln_entries.exp();
+        if !orders.cost().is_complete || first_terms > MOST_PLANNING_GAIN * work {
+            return Ok(None);
+        }
+        let work = work.min(PLANNING_PASSES * first_terms);
+        let trials = 0.1 * work / (TRIAL_WORK * (count + 1) as f64);
+        orders.improve(trials.min(MOST_TRIALS) as usize, budget)?;
+        _reservation.grow(SCOPE_BYTES * nodes * orders.cost().width as f64)?;
+        let order = orders.order().constrained(&is_map);
+        let mut tree = Tree::new(model, &is_map, &order, budget)?;
+
+        let terms = tree.total_terms();
+        let gates: Vec<_> = (0..tree.nodes.len()).filter(|&node| tree.terms(node) > 0.0).collect();
+        let sweeps = (0.9 * work / (MOVE_WORK * gates.len() as f64)).min(MOST_SWEEPS) as usize;
+        if sweeps as f64 >= LEAST_SWEEPS {
+            let annealed = anneal(tree.clone(), &gates, sweeps, &mut seeded(seed), budget)?;
+            if annealed.total_terms() < terms {
+                tree = annealed;
+            }
+        }
+        tree.sort_gates();
+        tracing::debug!(first_terms, terms, annealed = tree.total_terms(), sweeps, "planned");
+        Ok(Some(Self { tree, is_map, has_marginal, _reservation }))
+    }
+
+    /// The products in one pass, if the model had no zeros.
+    pub fn dense_terms(&self) -> f64 {
+        self.tree.total_terms()
+    }
+
+    /// The circuit, unless it has more than `most_terms` products that can be non-zero.
+    pub fn compile(self, most_terms: f64, budget: &Budget) -> Result<Option<Circuit>, Stop> {
+        let wiring = Wiring::new(&self.tree, &self.is_map, &self.has_marginal, most_terms, budget)?;
+        wiring.map(|wiring| Circuit::new(wiring, budget)).transpose()
+    }
+}
