@@ -40,4 +40,4 @@ pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme, StateBoun
 pub use partition::Limit;
 #[doc(hidden)]
 pub use partition::{Group, partition};
-pub use sum::{ExactMarginals, ExactSum, Summation, evaluate_with};
+pub use sum::{ExactMarginals, ExactSum, Summation, evaluate_with, setup_work};

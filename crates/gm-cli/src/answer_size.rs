@@ -34,8 +34,8 @@ impl AnswerSize {
         let (pairs, probabilities) = match inputs.task {
             Task::Mmap => (inputs.query.map.len(), 0),
             Task::Mpe => (variables.len(), 0),
-            Task::Pr => (0, 0),
             Task::Mar => (0, network.model().domains()[variables].iter().sum()),
+            _ => (0, 0),
         };
         Self { pairs, probabilities, assignments: 1, has_names: network.names().is_some() }
     }

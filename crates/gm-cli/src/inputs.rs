@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gm_core::{Network, Query, Var};
 use gm_io::{Dialect, Instance, Lookup, ReadOptions};
-use gm_solve::{Order, Task};
+use gm_solve::{Answer, Order, Task};
 
 use crate::failure::{Failure, Outcome};
 use crate::values::positive;
@@ -135,9 +135,25 @@ impl Inputs {
         !self.query.map.is_empty() || self.files.iter().any(|&(role, _)| role == "query")
     }
 
-    /// Whether the task maximises nothing.
-    pub fn is_sum(&self) -> bool {
-        matches!(self.task, Task::Pr | Task::Mar)
+    /// Refuses an output file that is one of the files that were read.
+    pub fn refuse_to_overwrite(&self, output: &Path) -> Outcome {
+        let Ok(target) = output.canonicalize() else { return Ok(()) };
+        let is_target = |path: &Path| path.canonicalize().is_ok_and(|path| path == target);
+        match self.files.iter().find(|(_, path)| is_target(path)) {
+            Some((role, _)) => {
+                Err(Failure::in_file(output, format!("this would overwrite the {role} file")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Empties the marginals that were computed only for a result file.
+    pub fn hide_unasked(&self, answer: &mut Answer) {
+        let Some(tables) = answer.marginals.as_mut() else { return };
+        let shown = self.shown_variables();
+        let unasked =
+            tables.iter_mut().enumerate().filter(|(var, _)| shown.binary_search(var).is_err());
+        unasked.for_each(|(_, table)| table.clear());
     }
 
     /// The variables that an answer is about: the query's, or else all.

@@ -7,7 +7,7 @@ use std::io::{IsTerminal, stderr};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use gm_solve::{Answer, Cancel};
+use gm_solve::{Answer, Cancel, StoppedBy};
 use indicatif::ProgressBar;
 
 use crate::answer_size::AnswerSize;
@@ -86,18 +86,23 @@ impl Live {
     pub fn finish(&self, outcome: Option<Outcome<Answer>>) -> ! {
         let (_writing, mut state) = self.lock();
         state.clear_line();
-        let outcome = outcome.unwrap_or_else(|| Ok(std::mem::take(&mut state.latest)));
-        failure::exit(outcome.and_then(|answer| {
+        let outcome = outcome.unwrap_or_else(|| {
+            state.latest.stopped_by = Some(StoppedBy::Cancel);
+            Ok(std::mem::take(&mut state.latest))
+        });
+        failure::exit(outcome.and_then(|mut answer| {
+            watchdog::explain(&mut answer.stopped_by);
             if watchdog::reason() == Some(Reason::Memory) {
                 if !shows_anything(&answer) {
                     return Err(limits::out_of_memory());
                 }
                 tracing::warn!("stopped early: the next step {}", limits::needs_more());
             }
-            let answer = Answer { elapsed: self.started.elapsed(), ..answer };
+            answer.elapsed = self.started.elapsed();
             let inputs = self.inputs.get();
             let file = state.file.as_mut().zip(inputs);
             let saved = file.map_or(Ok(()), |(file, inputs)| file.finish(&answer, inputs));
+            inputs.into_iter().for_each(|inputs| inputs.hide_unasked(&mut answer));
             let printed = print::answer(&answer, inputs, self.style);
             saved.and(printed)
         }))
@@ -124,7 +129,9 @@ impl Live {
             file.append(&state.latest, inputs);
         }
         if self.style.stream {
-            let line = json::Report::new(&state.latest, self.inputs.get());
+            let mut shown = state.latest.clone();
+            self.inputs.get().into_iter().for_each(|inputs| inputs.hide_unasked(&mut shown));
+            let line = json::Report::new(&shown, self.inputs.get());
             if let Err(failure) = print::json_line(&line.provisional()) {
                 failure::exit(Err(failure));
             }

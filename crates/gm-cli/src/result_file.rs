@@ -6,7 +6,7 @@ use gm_core::LN_ZERO;
 use gm_io::{ResultRecord, ResultWriter};
 use gm_solve::{Answer, Status, Task};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::inputs::Inputs;
 
 pub struct ResultFile {
@@ -19,15 +19,7 @@ pub struct ResultFile {
 
 impl ResultFile {
     pub fn open(path: &Path, inputs: &Inputs) -> Outcome<Self> {
-        if let Ok(target) = path.canonicalize() {
-            let is_target = |path: &Path| path.canonicalize().is_ok_and(|path| path == target);
-            if let Some((role, _)) = inputs.files.iter().find(|(_, path)| is_target(path)) {
-                return Err(Failure::in_file(
-                    path,
-                    format!("this would overwrite the {role} file"),
-                ));
-            }
-        }
+        inputs.refuse_to_overwrite(path)?;
         let writer = ResultWriter::create(path)?;
         Ok(Self { path: path.to_owned(), writer, last: None, failure: None })
     }
@@ -68,5 +60,6 @@ fn record(answer: &Answer, inputs: &Inputs) -> Option<ResultRecord> {
             is_known.then_some(ResultRecord::Pr(answer.lower_bound))
         }
         Task::Mar => answer.marginals.clone().map(ResultRecord::Mar),
+        _ => None,
     }
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{Builder, sleep};
 use std::time::{Duration, Instant};
 
-use gm_solve::Cancel;
+use gm_solve::{Cancel, StoppedBy};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::failure::{self, Failure, Outcome};
@@ -39,6 +39,17 @@ static REASON: OnceLock<Reason> = OnceLock::new();
 /// Why the watchdog has cancelled the solver, if it has.
 pub fn reason() -> Option<Reason> {
     REASON.get().copied().or(LEDGER.is_exhausted().then_some(Reason::Memory))
+}
+
+/// The solver sees only that it was cancelled. Unless a signal came, that stood for a limit.
+pub fn explain(stopped_by: &mut Option<StoppedBy>) {
+    if *stopped_by == Some(StoppedBy::Cancel) {
+        *stopped_by = Some(match reason() {
+            Some(Reason::Signal) => StoppedBy::Cancel,
+            Some(Reason::Memory) => StoppedBy::Memory,
+            Some(Reason::Time) | None => StoppedBy::Time,
+        });
+    }
 }
 
 /// Puts the limits in force. Calls `tick` regularly, and `overdue` if the process outlives its

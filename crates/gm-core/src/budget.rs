@@ -78,13 +78,50 @@ impl Cancel {
 pub struct Budget {
     deadline: Option<Instant>,
     cancels: Vec<Cancel>,
-    free_bytes: Arc<AtomicU64>,
+    pool: Arc<Pool>,
+}
+
+/// Free bytes. What is taken from a share is taken from the pool that it is a share of as well.
+#[derive(Debug)]
+struct Pool {
+    free: AtomicU64,
+    whole: Option<Arc<Pool>>,
+}
+
+impl Pool {
+    fn free(&self) -> u64 {
+        self.free.load(Relaxed).min(self.whole.as_ref().map_or(u64::MAX, |whole| whole.free()))
+    }
+
+    fn take(&self, bytes: u64) -> bool {
+        if self.free.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_err() {
+            return false;
+        }
+        let is_taken = self.whole.as_ref().is_none_or(|whole| whole.take(bytes));
+        if !is_taken {
+            self.free.fetch_add(bytes, Relaxed);
+        }
+        is_taken
+    }
+
+    fn give_back(&self, bytes: u64) {
+        self.free.fetch_add(bytes, Relaxed);
+        self.whole.iter().for_each(|whole| whole.give_back(bytes));
+    }
 }
 
 impl Budget {
     /// A budget of this many bytes, with no deadline.
     pub fn new(bytes: u64) -> Self {
-        Self { deadline: None, cancels: Vec::new(), free_bytes: Arc::new(AtomicU64::new(bytes)) }
+        let pool = Arc::new(Pool { free: AtomicU64::new(bytes), whole: None });
+        Self { deadline: None, cancels: Vec::new(), pool }
+    }
+
+    /// The same budget, of whose memory at most `bytes` may be taken through this one.
+    #[must_use]
+    pub fn share(&self, bytes: f64) -> Self {
+        let pool = Pool { free: AtomicU64::new(bytes as u64), whole: Some(Arc::clone(&self.pool)) };
+        Self { pool: Arc::new(pool), ..self.clone() }
     }
 
     /// No deadline, and more memory than any machine has.
@@ -129,12 +166,12 @@ impl Budget {
 
     /// The bytes that are not reserved, and that the process has room for by its [`gauge`].
     pub fn free_bytes(&self) -> f64 {
-        self.free_bytes.load(Relaxed).min(gauge::room(0)) as f64
+        self.pool.free().min(gauge::room(0)) as f64
     }
 
     /// Takes `bytes` out of the pool until the reservation is dropped.
     pub fn reserve(&self, bytes: f64) -> Result<Reservation, Stop> {
-        let mut reservation = Reservation { pool: Arc::clone(&self.free_bytes), bytes: 0 };
+        let mut reservation = Reservation { pool: Arc::clone(&self.pool), bytes: 0 };
         reservation.grow(bytes)?;
         Ok(reservation)
     }
@@ -144,7 +181,7 @@ impl Budget {
 #[derive(Debug)]
 #[must_use = "the memory is returned as soon as the reservation is dropped"]
 pub struct Reservation {
-    pool: Arc<AtomicU64>,
+    pool: Arc<Pool>,
     bytes: u64,
 }
 
@@ -168,11 +205,9 @@ impl Reservation {
 
     /// Fails with the bytes that are free.
     fn take(&mut self, bytes: u64, room: u64) -> Result<(), f64> {
-        self.pool
-            .fetch_update(Relaxed, Relaxed, |free| {
-                free.checked_sub(bytes).filter(|_| bytes <= room)
-            })
-            .map_err(|free| free.min(room) as f64)?;
+        if bytes > room || !self.pool.take(bytes) {
+            return Err(self.pool.free().min(room) as f64);
+        }
         self.bytes += bytes;
         Ok(())
     }
@@ -180,7 +215,7 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.pool.fetch_add(self.bytes, Relaxed);
+        self.pool.give_back(self.bytes);
     }
 }
 
@@ -196,6 +231,17 @@ mod tests {
         assert_eq!(reservation.cover(101), Err(Stop::Memory { needed: 101.0, available: 100.0 }));
         drop(reservation);
         assert_eq!(budget.free_bytes(), 100.0);
+    }
+
+    #[test]
+    fn a_share_draws_on_the_whole() {
+        let whole = Budget::new(100);
+        let (first, second) = (whole.share(70.0), whole.share(70.0));
+        let held = first.reserve(60.0).unwrap();
+        assert_eq!([&whole, &first, &second].map(Budget::free_bytes), [40.0, 10.0, 40.0]);
+        assert!(first.reserve(11.0).is_err() && second.reserve(41.0).is_err());
+        drop(held);
+        assert_eq!([&whole, &first, &second].map(Budget::free_bytes), [100.0, 70.0, 70.0]);
     }
 
     #[test]

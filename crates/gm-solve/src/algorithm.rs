@@ -10,6 +10,7 @@ use crate::{Options, auto, named};
 /// A method for marginal MAP. All but the default are the published ones, with no simplification.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Algorithm {
     /// Simplifies the model, and chooses its own methods and their strength.
     #[default]

@@ -3,10 +3,15 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use gm_core::{Best, Interval, LN_ZERO, Network, Problem, State, Var};
+use gm_core::{Best, Budget, Interruption, Interval, LN_ZERO, Network, Problem, State, Stop, Var};
+use serde::{Deserialize, Serialize};
+
+use crate::Task;
 
 /// How far an answer is proved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Status {
     /// The bounds meet within the tolerance.
     Optimal,
@@ -33,11 +38,40 @@ impl Status {
     }
 }
 
-/// The result of a call, or its state so far.
+/// The limit that ended a call before it had finished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum StoppedBy {
+    /// The time limit.
+    Time,
+    /// The memory, which was too little for the next step.
+    Memory,
+    /// A cancellation.
+    Cancel,
+}
+
+impl StoppedBy {
+    /// What `stop` means for work that ran under `budget`, or under an earlier deadline.
+    pub(crate) fn of(stop: Stop, budget: &Budget) -> Self {
+        match (stop, budget.interruption()) {
+            (Stop::Memory { .. }, _) => Self::Memory,
+            (_, Some(Interruption::Cancelled)) => Self::Cancel,
+            _ => Self::Time,
+        }
+    }
+}
+
+/// The result of a call, or its state so far. [`json`](Self::json) is its serialised form.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Answer {
+    /// The question that it answers.
+    pub task: Task,
     /// How far the answer is proved.
     pub status: Status,
+    /// The limit that ended the work. `None` if it finished, or is still going on.
+    pub stopped_by: Option<StoppedBy>,
     /// The best state found for each maximised variable, in increasing order of variables.
     pub assignment: Option<Vec<(Var, State)>>,
     /// The assignment's summed weight, evidence included, if it is known to within the tolerance.
@@ -50,8 +84,8 @@ pub struct Answer {
     pub ln_evidence: Option<f64>,
     /// The best assignments, if [`Options::top`](crate::Options::top) asked for them.
     pub ranking: Option<Ranking>,
-    /// For [`Task::Mar`](crate::Task::Mar), the probability of each state of each variable. If the
-    /// query's `map` names any variables, the tables of all others are empty.
+    /// For [`Task::Mar`](crate::Task::Mar), the probability of each state of each variable. If a
+    /// prepared question names any variables, the tables of all others are empty.
     pub marginals: Option<Vec<Vec<f64>>>,
     /// How the message passing went, if the answer comes from a variational method.
     pub convergence: Option<gm_variational::Report>,
@@ -63,6 +97,7 @@ pub struct Answer {
 
 /// The best assignments, best first. No other beats one of them by more than the tolerance.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Ranking {
     /// The assignments. Those of weight zero are never listed.
     pub solutions: Vec<Solution>,
@@ -72,18 +107,23 @@ pub struct Ranking {
 
 /// One of the best assignments.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Solution {
     /// The state of each maximised variable, in increasing order of variables.
     pub assignment: Vec<(Var, State)>,
-    /// Its summed weight, evidence included, to within the tolerance.
+    /// Its summed weight, evidence included: a proven lower bound, within the tolerance of it.
     pub ln_value: f64,
+    /// A proven upper bound on that weight.
+    pub upper_bound: f64,
 }
 
 impl Default for Answer {
     /// Nothing is known.
     fn default() -> Self {
         Self {
+            task: Task::default(),
             status: Status::Unknown,
+            stopped_by: None,
             assignment: None,
             ln_value: None,
             lower_bound: LN_ZERO,
@@ -99,6 +139,11 @@ impl Default for Answer {
 }
 
 impl Answer {
+    /// Nothing is known, as `stop` came first.
+    pub(crate) fn stopped(stop: Stop, budget: &Budget) -> Self {
+        Self { stopped_by: Some(StoppedBy::of(stop, budget)), ..Self::default() }
+    }
+
     /// What `best` proves about `problem`.
     pub(crate) fn new(problem: &Problem, best: &Best, tolerance: f64) -> Self {
         let status = match &best.assignment {

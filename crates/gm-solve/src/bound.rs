@@ -1,14 +1,15 @@
 //! Upper bounds on their own, without search.
 
-use gm_core::{Network, Query};
+use gm_core::{Network, Query, Stop};
 
 use crate::call::Call;
 use crate::join_tree::{self, Clusters};
-use crate::{Error, Heuristic, Options, named};
+use crate::{Error, Heuristic, Options, StoppedBy, named, one_shot};
 
 /// A way to bound marginal MAP from above.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum BoundMethod {
     /// Mini-bucket elimination.
     Mbe,
@@ -25,11 +26,21 @@ pub enum BoundMethod {
 
 /// The result of [`bound`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Bound {
     /// No assignment has a higher log value. `-inf` proves the evidence impossible.
     pub upper_bound: f64,
     /// The i-bound that was used, if the method has one.
     pub ibound: Option<usize>,
+    /// The limit that came before there was a bound, which is then infinite.
+    pub stopped_by: Option<StoppedBy>,
+}
+
+impl Default for Bound {
+    /// Nothing is known.
+    fn default() -> Self {
+        Self { upper_bound: f64::INFINITY, ibound: None, stopped_by: None }
+    }
 }
 
 /// Bounds the optimum by `method`, with the i-bound, iterations, order and limits of `options`.
@@ -39,17 +50,24 @@ pub fn bound(
     method: BoundMethod,
     options: &Options,
 ) -> Result<Bound, Error> {
-    let call = Call::new(network, query, options)?;
-    let Call { problem, budget, .. } = &call;
-    let mini_buckets = |heuristic| {
-        let (buckets, ibound) = named::mini_buckets(problem, heuristic, options, budget)?;
-        Ok(Bound { upper_bound: buckets.upper_bound(), ibound: Some(ibound) })
-    };
-    call.on_threads(|| match method {
-        BoundMethod::Mbe => mini_buckets(Heuristic::Mbe),
-        BoundMethod::WmbMm => mini_buckets(Heuristic::WmbMm),
-        BoundMethod::WmbJg => mini_buckets(Heuristic::WmbJg),
-        BoundMethod::Mcte => Ok(join_tree::bound(problem, Clusters::Limited, options, budget)?),
-        BoundMethod::Jt => Ok(join_tree::bound(problem, Clusters::Whole, options, budget)?),
+    one_shot::with_call(network, query, options, |Call { problem, budget, .. }| {
+        let mini_buckets = |heuristic| {
+            let (buckets, ibound) = named::mini_buckets(problem, heuristic, options, budget)?;
+            Ok((buckets.upper_bound(), Some(ibound)))
+        };
+        let outcome = match method {
+            BoundMethod::Mbe => mini_buckets(Heuristic::Mbe),
+            BoundMethod::WmbMm => mini_buckets(Heuristic::WmbMm),
+            BoundMethod::WmbJg => mini_buckets(Heuristic::WmbJg),
+            BoundMethod::Mcte => join_tree::bound(problem, Clusters::Limited, options, budget),
+            BoundMethod::Jt => join_tree::bound(problem, Clusters::Whole, options, budget),
+        };
+        match outcome {
+            Ok((upper_bound, ibound)) => Ok(Bound { upper_bound, ibound, stopped_by: None }),
+            Err(stop @ Stop::Interrupted) => {
+                Ok(Bound { stopped_by: Some(StoppedBy::of(stop, budget)), ..Bound::default() })
+            }
+            Err(stop) => Err(stop.into()),
+        }
     })
 }

@@ -1,18 +1,19 @@
-//! Many queries against one model.
+//! Many different calls on one model.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::ops::ControlFlow;
 
 use gm_core::Network;
 
-use crate::call::check;
 use crate::lanes::Lanes;
+use crate::pipeline::Pipeline;
+use crate::threads::Threads;
 use crate::{Error, Options, default_memory};
 
 /// Calls `solve` on the cases in parallel, and hands each result to `receive` in their order.
 ///
 /// The cases share the threads and the memory of `options`, and `solve` gets the options of one
-/// share. So the time limit is for each case, and [`Options::cancel`] stops them all.
+/// share. So the time limit is for each case, and [`Options::cancel`] stops them all. Cases that
+/// differ only in their evidence are far faster as a [`Prepared`](crate::Prepared) question.
 ///
 /// ```
 /// use gm_solve::{Model, Network, Options, Query, for_each_case, solve};
@@ -38,36 +39,20 @@ pub fn for_each_case<Case: Sync, T: Send>(
     mut receive: impl FnMut(&Case, T) + Send,
 ) -> Result<(), Error> {
     let model = network.model();
-    check(options, model)?;
+    options.check(model)?;
     let shared = model.bytes();
     let free = options.memory.unwrap_or_else(default_memory).saturating_sub(shared);
-    let threads = options.threads.unwrap_or_else(rayon::current_num_threads);
+    let threads = Threads::new(options.threads)?.count();
     let lanes = Lanes::new(threads, cases.len(), model, free as f64)?;
     let memory = Some(shared + free / lanes.count() as u64);
     let options = Options { memory, threads: None, ..options.clone() };
 
-    let receive = |index: usize, result| receive(&cases[index], result);
-    let queue = Mutex::new(InOrder { next: 0, early: BTreeMap::new(), receive });
-    lanes.for_each(cases.len(), |index| {
-        let result = solve(&cases[index], &options);
-        queue.lock().expect("no receiver has panicked").push(index, result);
-    });
+    let mut cases = cases.iter();
+    let receive = |(case, result)| {
+        receive(case, result);
+        ControlFlow::Continue(())
+    };
+    let pipeline = Pipeline::new(usize::MAX, || cases.next(), receive);
+    lanes.run(&|| pipeline.serve(|case| (case, solve(case, &options))));
     Ok(())
-}
-
-/// Holds results back until those before them have been received.
-struct InOrder<T, F> {
-    next: usize,
-    early: BTreeMap<usize, T>,
-    receive: F,
-}
-
-impl<T, F: FnMut(usize, T)> InOrder<T, F> {
-    fn push(&mut self, index: usize, result: T) {
-        self.early.insert(index, result);
-        while let Some(result) = self.early.remove(&self.next) {
-            (self.receive)(self.next, result);
-            self.next += 1;
-        }
-    }
 }

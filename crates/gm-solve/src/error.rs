@@ -29,7 +29,7 @@ pub enum Error {
     /// The method cannot fit the memory budget. Nothing was allocated for it.
     #[error("the method {0}")]
     MethodTooLarge(Stop),
-    /// The time limit or a cancellation came before there was anything to report.
+    /// The time limit or a cancellation came first, in a call that has no partial result.
     #[error("{}", Stop::Interrupted)]
     Interrupted,
     /// Two of the solver's own proofs contradict each other, so neither can be given as an answer.
@@ -37,7 +37,7 @@ pub enum Error {
     Internal(#[from] Contradiction),
     /// The operating system refused the threads.
     #[error("cannot start the threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    Threads(String),
 }
 
 impl From<Stop> for Error {

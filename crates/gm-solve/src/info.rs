@@ -5,7 +5,7 @@ use gm_core::{Network, Query, Stop};
 use gm_graph::{Constraint, Order, PrimalGraph, PseudoTree};
 
 use crate::call::Call;
-use crate::{Error, Options, named};
+use crate::{Error, Options, named, one_shot};
 
 /// Widths are counted up to here. Counting further takes quadratic time, and tells nothing.
 const MAX_WIDTH: usize = 1000;
@@ -15,6 +15,7 @@ const MAX_LISTED_BYTES: f64 = (1u64 << 40) as f64;
 
 /// The result of [`info`].
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Info {
     /// The paper's n: all variables, observed or not.
     pub variables: usize,
@@ -40,6 +41,7 @@ pub struct Info {
 
 /// The shape of one elimination order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Width {
     /// The induced width, unless it exceeds 1000.
     pub width: Option<usize>,
@@ -49,6 +51,7 @@ pub struct Width {
 
 /// What the heuristic of the options needs at one i-bound.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct IboundCost {
     /// The most variables in a mini-bucket.
     pub ibound: usize,
@@ -59,16 +62,21 @@ pub struct IboundCost {
 }
 
 /// Measures a question under the orders that the named algorithms would use with `options`.
+///
+/// There is no partial result, so running out of time is [`Error::Interrupted`].
 pub fn info(network: &Network, query: &Query, options: &Options) -> Result<Info, Error> {
-    let call = Call::new(network, query, options)?;
-    let Call { problem, budget, .. } = &call;
+    one_shot::with_call(network, query, options, |call| measure(network, query, call))
+}
+
+fn measure(network: &Network, query: &Query, call: &Call<'_>) -> Result<Info, Error> {
+    let Call { problem, options, budget, .. } = call;
     let graph = PrimalGraph::new(problem.model());
     let shape = |order: &Order| -> Result<Width, Stop> {
         let tree = PseudoTree::new(&graph, order);
         Ok(Width { width: tree.width(&graph, MAX_WIDTH, budget)?, height: tree.height() })
     };
     let constrained = named::order(problem, Constraint::MapLast, options, budget)?;
-    let any_order = Options { order: None, ..options.clone() };
+    let any_order = Options { order: None, ..Options::clone(options) };
     let unconstrained = named::order(problem, Constraint::None, &any_order, budget)?;
 
     let mut ibounds = Vec::new();

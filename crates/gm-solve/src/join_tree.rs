@@ -5,7 +5,7 @@ use gm_core::{Budget, Problem, Progress, Stop};
 use gm_graph::{Constraint, JoinTree, Order};
 use gm_search::{BbtOptions, Branching, bbt};
 
-use crate::{Bound, Options, auto, named};
+use crate::{Options, auto, named};
 
 /// Whether messages are exact (JT) or split under an i-bound (MCTE).
 #[derive(Clone, Copy, Debug)]
@@ -14,15 +14,15 @@ pub(crate) enum Clusters {
     Limited,
 }
 
-/// JT or MCTE(i).
+/// JT or MCTE(i): the bound, and the i-bound if there is one.
 pub(crate) fn bound(
     problem: &Problem,
     clusters: Clusters,
     options: &Options,
     budget: &Budget,
-) -> Result<Bound, Stop> {
+) -> Result<(f64, Option<usize>), Stop> {
     let (order, ibound) = prepare(problem, clusters, 1, options, budget)?;
-    Ok(Bound { upper_bound: cluster_bound(problem, &order, limit(ibound), budget)?, ibound })
+    Ok((cluster_bound(problem, &order, limit(ibound), budget)?, ibound))
 }
 
 /// BBBTi, BBBTd, YUAN or PARK.

@@ -6,10 +6,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gm_core::Model;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use crate::Error;
 use crate::call::working_bytes;
+use crate::threads::pool_of;
 
 pub(crate) struct Lanes(Vec<ThreadPool>);
 
@@ -18,7 +19,7 @@ impl Lanes {
     pub fn new(threads: usize, jobs: usize, model: &Model, free_bytes: f64) -> Result<Self, Error> {
         let that_fit = (free_bytes / (4 * working_bytes(model)) as f64) as usize;
         let count = threads.min(jobs).min(that_fit).max(1);
-        let pool = |lane| ThreadPoolBuilder::new().num_threads((threads + lane) / count).build();
+        let pool = |lane| pool_of((threads + lane) / count);
         Ok(Self((0..count).map(pool).collect::<Result<_, _>>()?))
     }
 
@@ -30,7 +31,12 @@ impl Lanes {
     pub fn for_each(&self, jobs: usize, job: impl Fn(usize) + Sync) {
         let next = AtomicUsize::new(0);
         let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < jobs);
-        run_on_all(&self.0, &|| std::iter::from_fn(claim).for_each(&job));
+        self.run(&|| std::iter::from_fn(claim).for_each(&job));
+    }
+
+    /// Calls `work` once on each lane.
+    pub fn run(&self, work: &(dyn Fn() + Sync)) {
+        run_on_all(&self.0, work);
     }
 }
 

@@ -19,6 +19,8 @@
 //! thread. Stopping is an outcome, not an error: the answer holds the best assignment so far and
 //! both bounds. The crate `gm-io` reads networks and queries from files, and any [`Model`] converts
 //! into a [`Network`].
+//!
+//! To ask one question of many cases, give the network to a [`Solver`] and prepare the question.
 
 mod algorithm;
 mod answer;
@@ -26,24 +28,35 @@ pub mod auto;
 mod bound;
 mod call;
 mod cases;
+mod compile;
+mod control;
 mod error;
 mod info;
 mod join_tree;
+pub mod json;
 mod lanes;
 mod machine;
 mod marginals;
 mod named;
 mod normaliser;
+mod one_shot;
+mod optimise;
 mod options;
-mod solve;
+mod pipeline;
+mod prepared;
+mod solver;
+mod threads;
 mod top;
 
 pub use algorithm::Algorithm;
-pub use answer::{Answer, Ranking, Solution, Status};
+pub use answer::{Answer, Ranking, Solution, Status, StoppedBy};
 pub use bound::{Bound, BoundMethod, bound};
 pub use cases::for_each_case;
+pub use control::Control;
 pub use error::Error;
-pub use gm_core::{Cancel, Model, Network, NetworkBuilder, Query};
+pub use gm_core::{
+    BuildError, Cancel, Model, ModelError, NameError, Network, NetworkBuilder, Query, State, Var,
+};
 pub use gm_generate as generate;
 pub use gm_graph::Order;
 pub use gm_local as anytime;
@@ -51,5 +64,7 @@ pub use gm_variational::{Convergence, Report as ConvergenceReport};
 pub use info::{IboundCost, Info, Width, info};
 pub use machine::{default_memory, mappable_memory};
 pub use named::Heuristic;
+pub use one_shot::{evaluate, solve, solve_watched};
 pub use options::{DEFAULT_TOLERANCE, Effort, Options, Task};
-pub use solve::{evaluate, solve, solve_watched};
+pub use prepared::{Prepared, Workload};
+pub use solver::{Resources, Solver};

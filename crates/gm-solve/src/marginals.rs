@@ -6,7 +6,7 @@ use gm_graph::Constraint;
 use gm_variational::{Method, Report};
 
 use crate::call::Call;
-use crate::{Algorithm, Answer, Error, Status, auto, named};
+use crate::{Algorithm, Answer, Error, Status, StoppedBy, auto, named};
 
 /// A sum of more work than this takes long enough that a limit may cut it short.
 const QUICK_WORK: f64 = 3e7;
@@ -22,8 +22,6 @@ pub(crate) fn marginals(
     watch: &dyn Fn(Answer),
 ) -> Result<Answer, Error> {
     let Call { problem, options, budget, .. } = call;
-    // A wanted variable may be observed, so the two are checked apart.
-    network.check(&Query { map: query.map.clone(), ..Query::default() })?;
     let mut is_wanted = vec![query.map.is_empty(); network.variables().len()];
     query.map.iter().for_each(|&var| is_wanted[var] = true);
     let for_user = |answer: Answer| {
@@ -39,16 +37,16 @@ pub(crate) fn marginals(
     let outcome = match options.algorithm {
         Algorithm::Auto => exact_within(QUICK_WORK).map(Ok).unwrap_or_else(|| {
             let estimate = estimate(call).map(for_user).inspect(|answer| watch(answer.clone()));
-            exact_within(ENTRIES_PER_BYTE * budget.free_bytes()).map_or(estimate, Ok)
+            exact_within(ENTRIES_PER_BYTE * budget.free_bytes()).map(Ok).unwrap_or_else(|| {
+                let stopped_by = budget.check().err().map(|stop| StoppedBy::of(stop, budget));
+                estimate.map(|answer| Answer { stopped_by, ..answer })
+            })
         }),
         Algorithm::Be => along_one_order(call).map(for_user),
-        Algorithm::SumProduct => estimate(call).map(for_user),
-        _ => {
-            return Err(Error::Options("the task mar takes the algorithm auto, be or sum-product"));
-        }
+        _ => estimate(call).map(for_user),
     };
     let answer = match outcome {
-        Err(Stop::Interrupted) => Answer::default(),
+        Err(stop @ Stop::Interrupted) => Answer::stopped(stop, budget),
         outcome => outcome?,
     };
     if answer.convergence.is_some_and(|report| report.converged == 0) {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use gm_core::Cancel;
+use gm_core::{Cancel, Model, check_tolerance};
 use gm_graph::Order;
 use gm_variational::{Method, Schedule};
 
 use crate::auto::Technique;
-use crate::{Algorithm, Heuristic};
+use crate::{Algorithm, Error, Heuristic};
 
 /// The gap between the bounds, in nats, at which an answer counts as optimal by default.
 pub const DEFAULT_TOLERANCE: f64 = 1e-6;
@@ -15,6 +15,7 @@ pub const DEFAULT_TOLERANCE: f64 = 1e-6;
 /// The question that is asked of a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Task {
     /// The most probable joint state of the query variables, with all others summed out.
     #[default]
@@ -28,9 +29,17 @@ pub enum Task {
     Mar,
 }
 
+impl Task {
+    /// Whether it maximises nothing.
+    pub fn is_sum(self) -> bool {
+        matches!(self, Self::Pr | Self::Mar)
+    }
+}
+
 /// How much work may go into the sum that turns an answer's weight into a probability.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Effort {
     /// Leave the probability out.
     Skip,
@@ -42,9 +51,11 @@ pub enum Effort {
 }
 
 /// The settings of one call. The default proves an optimum, however long that takes.
+///
+/// More settings may come, so end a literal with `..Options::default()`.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The question. Only [`Task::Mmap`] reads the query's MAP variables.
+    /// The question.
     pub task: Task,
     /// Also list this many best assignments, in [`Answer::ranking`](crate::Answer::ranking).
     pub top: Option<usize>,
@@ -68,18 +79,19 @@ pub struct Options {
     pub probability: Effort,
     /// When to stop with the best so far, counted from the call.
     pub time_limit: Option<Duration>,
-    /// The bytes for the model and the solver together. `None` is [`default_memory`].
-    ///
-    /// [`default_memory`]: crate::default_memory
+    /// [`Resources::memory`](crate::Resources::memory), for a call that has no solver.
     pub memory: Option<u64>,
-    /// The number of threads. `None` uses the current rayon pool.
+    /// [`Resources::threads`](crate::Resources::threads), for a call that has no solver.
     pub threads: Option<usize>,
     /// Seeds every random choice.
     pub seed: u64,
     /// The gap between the bounds, in nats, at which to stop.
     pub tolerance: f64,
-    /// Stops the call, from any thread, with the best so far.
+    /// Stops the call that is given these options, from any thread, with the best so far. The
+    /// answers to a prepared question each have a [`Control`](crate::Control) of their own.
     pub cancel: Cancel,
+    #[doc(hidden)]
+    pub _may_grow: (),
 }
 
 impl Default for Options {
@@ -102,11 +114,35 @@ impl Default for Options {
             seed: 0,
             tolerance: DEFAULT_TOLERANCE,
             cancel: Cancel::default(),
+            _may_grow: (),
         }
     }
 }
 
 impl Options {
+    /// Refuses options that contradict each other or `model`.
+    pub(crate) fn check(&self, model: &Model) -> Result<(), Error> {
+        if [self.top, self.ibound, self.iterations].contains(&Some(0)) {
+            return Err(Error::Options("top, ibound and iterations must be at least 1"));
+        }
+        check_tolerance(self.tolerance)?;
+        if self.damping.is_some_and(|damping| !(0.0..1.0).contains(&damping)) {
+            return Err(Error::Options("the damping must be at least 0 and below 1"));
+        }
+        if self.top.is_some() && self.task.is_sum() {
+            return Err(Error::Options("only the tasks mmap and mpe have a top K"));
+        }
+        let sums = [Algorithm::Auto, Algorithm::Be, Algorithm::SumProduct];
+        if self.task == Task::Mar && !sums.contains(&self.algorithm) {
+            return Err(Error::Options("the task mar takes the algorithm auto, be or sum-product"));
+        }
+        let expected = model.variable_count();
+        match self.order.as_ref().map(|order| order.vars().len()) {
+            Some(found) if found != expected => Err(Error::OrderLength { found, expected }),
+            _ => Ok(()),
+        }
+    }
+
     /// The defaults of a variational method, under whichever of these options are set.
     pub(crate) fn variational(&self, method: Method) -> gm_variational::Options {
         let usual = gm_variational::Options::new(method);

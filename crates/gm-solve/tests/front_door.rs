@@ -144,8 +144,7 @@ fn marginals_are_ratios_of_sums() {
         let (answer, total) = (answer.unwrap(), ln_total(&network, &query));
         assert_eq!(answer.status == Status::Infeasible, total == LN_ZERO, "seed {seed}");
         for (var, table) in answer.marginals.iter().flatten().enumerate() {
-            let is_wanted = asked.map.is_empty() || asked.map.contains(&var);
-            assert_eq!(table.len(), usize::from(is_wanted) * network.model().domains()[var]);
+            assert_eq!(table.len(), network.model().domains()[var]);
             for (state, &probability) in table.iter().enumerate() {
                 let mut given = query.clone();
                 given

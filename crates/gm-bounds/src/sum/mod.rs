@@ -10,8 +10,8 @@ mod value;
 
 use gm_core::{Budget, Interval, Problem, Stop};
 pub use marginals::ExactMarginals;
-pub use plan::ExactSum;
-use plan::{Planner, setup_work};
+use plan::Planner;
+pub use plan::{ExactSum, setup_work};
 pub use value::evaluate_with;
 
 /// Sums over all variables of a problem, MAP or not, where that is affordable.

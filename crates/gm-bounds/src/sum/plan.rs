@@ -153,7 +153,8 @@ impl Planner {
 }
 
 /// The work of one plan for `model`.
-pub(super) fn setup_work(model: &Model) -> f64 {
+#[doc(hidden)]
+pub fn setup_work(model: &Model) -> f64 {
     let scope_sizes: usize = model.factors().map(|factor| factor.scope.len()).sum();
     SCOPE_WORK * scope_sizes as f64 + ENTRY_WORK * model.entry_count() as f64
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use clap::ValueEnum;
-use gm_solve::{Bound, BoundMethod, Error, Options};
+use gm_solve::{Bound, BoundMethod, Options, StoppedBy};
 use serde_json::json;
 
 use super::strength::Strength;
@@ -12,9 +12,7 @@ use crate::inputs::{Inputs, Question};
 use crate::limits::{self, Limits};
 use crate::print::json::Files;
 use crate::print::{self, text};
-use crate::watchdog::{self, Reason};
-
-const UNKNOWN: Bound = Bound { upper_bound: f64::INFINITY, ibound: None };
+use crate::watchdog;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,24 +32,24 @@ pub struct Args {
 
 pub fn run(args: Args, started: Instant) -> Outcome {
     let args: &Args = Box::leak(Box::new(args));
-    let overdue = move || failure::conclude(|| report(args, UNKNOWN, None, started));
+    let mut unknown = Bound::default();
+    unknown.stopped_by = Some(StoppedBy::Cancel);
+    let overdue = move || failure::conclude(|| report(args, unknown, None, started));
     let cancel = watchdog::start(&args.limits, started, || {}, overdue)?;
     args.limits.start_threads()?;
     limits::note_model(&args.question.model);
     let mut inputs = args.question.read()?;
     let options = Options { cancel, ..args.strength.options(&mut inputs, &args.limits, started)? };
-    let bound = match gm_solve::bound(&inputs.network, &inputs.query, args.method, &options) {
-        Err(Error::Interrupted) => UNKNOWN,
-        outcome => outcome?,
-    };
+    let bound = gm_solve::bound(&inputs.network, &inputs.query, args.method, &options)?;
     failure::conclude(|| report(args, bound, Some(&inputs), started))
 }
 
 fn report(args: &Args, bound: Bound, inputs: Option<&Inputs>, started: Instant) -> Outcome {
-    if bound == UNKNOWN && watchdog::reason() == Some(Reason::Memory) {
+    let Bound { upper_bound, ibound, mut stopped_by, .. } = bound;
+    watchdog::explain(&mut stopped_by);
+    if stopped_by == Some(StoppedBy::Memory) {
         return Err(watchdog::stopped());
     }
-    let Bound { upper_bound, ibound } = bound;
     let status = match upper_bound {
         f64::NEG_INFINITY => "infeasible",
         f64::INFINITY => "unknown",
@@ -65,6 +63,7 @@ fn report(args: &Args, bound: Bound, inputs: Option<&Inputs>, started: Instant) 
             "upper_bound": upper_bound,
             "method": method,
             "ibound": ibound,
+            "stopped_by": stopped_by,
             "seconds": seconds,
             "files": inputs.map(Files),
             "dialect": inputs.and_then(|inputs| inputs.dialect).map(gm_io::Dialect::name),

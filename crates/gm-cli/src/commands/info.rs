@@ -81,7 +81,7 @@ fn write_text(out: &mut Out, info: &Info, inputs: &Inputs) -> io::Result<()> {
     text::field(out, "most states", format!("k = {max_states}"))?;
     let tables = format!("{factors}, over up to {max_arity} variables, with {entries} entries");
     text::field(out, "factors", tables)?;
-    let shape = |Width { width, height }| {
+    let shape = |Width { width, height, .. }| {
         let width = width.map_or("over 1000".into(), |width: usize| width.to_string());
         format!("width {width}, pseudo tree height {height}")
     };

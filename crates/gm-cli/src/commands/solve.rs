@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use gm_solve::{Answer, Cancel};
+use gm_solve::{Answer, Cancel, Control, Query, Workload};
 
 use super::cases;
-use super::solve_args::Args;
+use super::solve_args::{Args, solver};
 use crate::failure::Outcome;
 use crate::inputs::Inputs;
 use crate::live::Live;
@@ -22,11 +22,13 @@ pub fn run(args: Args, started: Instant) -> Outcome {
 fn solve(args: &Args, live: &Live, cancel: Cancel, started: Instant) -> Outcome<Answer> {
     let (inputs, options) = args.read(cancel, started)?;
     let file = args.output.as_deref().map(|path| ResultFile::open(path, &inputs)).transpose()?;
-    let mut query = inputs.query.clone();
     // A result file of marginals lists every variable, whichever are shown.
-    if file.is_some() && inputs.is_sum() {
-        query.map.clear();
-    }
-    let Inputs { network, .. } = live.begin(inputs, file);
-    Ok(gm_solve::solve_watched(network, &query, &options, &|answer| live.improve(answer))?)
+    let lists_all = file.is_some() && inputs.task.is_sum();
+    let Inputs { network, query, .. } = live.begin(inputs, file);
+    let (solver, options) = solver(network, options)?;
+    let variables = if lists_all { &[] } else { &query.map[..] };
+    let question = solver.prepare_for(variables, &options, Workload::cases(1))?;
+    let watch = |answer| live.improve(answer);
+    let control = Control::default().cancelled_by(&options.cancel).watched_by(&watch);
+    Ok(question.answer_with(&Query { map: Vec::new(), ..query.clone() }, control)?)
 }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use gm_core::Network;
 use gm_solve::auto::Technique;
-use gm_solve::{Algorithm, Cancel, Effort, Heuristic, Options, Task};
+use gm_solve::{Algorithm, Cancel, Effort, Heuristic, Options, Resources, Solver, Task};
 
 use super::strength::Strength;
 use crate::failure::{Failure, Outcome};
@@ -20,8 +21,8 @@ pub struct Args {
     /// List the K best assignments
     #[arg(long, value_name = "K", value_parser = positive, help_heading = "Question")]
     pub top: Option<usize>,
-    /// A CSV file with a column for each variable: answer each row's evidence, in parallel
-    #[arg(long, value_name = "FILE", conflicts_with = "output", help_heading = "Question")]
+    /// A CSV file with a column for each variable: answer each row's evidence, in parallel; - is standard input
+    #[arg(long, value_name = "FILE", help_heading = "Question")]
     pub cases: Option<PathBuf>,
     /// The work for the answer's probability [default: generous with names, else cheap]
     #[arg(long, value_enum, value_name = "EFFORT", help_heading = "Question")]
@@ -51,9 +52,16 @@ pub struct Args {
     pub case_time_limit: Option<Duration>,
     #[command(flatten)]
     pub style: Style,
-    /// Write each better answer to this file, in the UAI competition's result format
+    /// Write each better answer to this file, in the UAI competition's result format; with --cases, the table
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
+}
+
+/// A solver with the memory of `options` on the process's threads, and the rest of the options.
+pub fn solver(network: &Network, mut options: Options) -> Outcome<(Solver<&Network>, Options)> {
+    let resources = Resources::default();
+    let resources = options.memory.take().map_or(resources, |bytes| resources.memory(bytes));
+    Ok((Solver::with_resources(network, resources)?, options))
 }
 
 impl Args {

@@ -1,5 +1,6 @@
 //! Answers on standard output, for people and for programs.
 
+mod cell;
 pub mod json;
 pub mod table;
 pub mod text;

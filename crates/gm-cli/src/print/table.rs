@@ -1,144 +1,264 @@
 //! The answers to many cases: a CSV table, or one line of JSON each.
 
-use std::io::{self, Stdout, stdout};
+use std::io::{self, BufWriter, Write};
 
 use gm_core::{State, Var};
 use gm_io::Case;
 use gm_solve::{Answer, Task};
-use serde::Serialize;
-use serde_json::json;
+use serde::{Serialize, Serializer};
 
+use super::cell::{as_text, make_distinct};
 use super::json::Report;
-use super::json_line;
-use crate::failure::Outcome;
 use crate::inputs::Inputs;
 
 const FIGURES: [&str; 5] = ["probability", "ln_value", "lower_bound", "upper_bound", "ln_evidence"];
 
-/// One case with its answer, or the reason why it has none.
-pub struct Row<'a> {
-    pub case: &'a Case,
-    pub result: Result<Answer, String>,
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// What an answer's row repeats of its case.
+pub struct Row {
+    pub case: Case,
+    /// The observations that have columns but are in no assignment: those of an MPE.
+    pub observed: Vec<(Var, State)>,
 }
 
-pub struct Table<'a> {
-    inputs: &'a Inputs,
-    /// The variables that have columns, in increasing order.
-    vars: Vec<Var>,
-    /// `None` for JSON.
-    csv: Option<csv::Writer<Stdout>>,
-    is_ranked: bool,
+pub enum Table<'a, W: Write> {
+    Csv(Box<CsvTable<'a, W>>),
+    Json { out: BufWriter<W>, inputs: &'a Inputs, carried: Vec<String> },
+}
+
+impl<'a, W: Write> Table<'a, W> {
+    /// A table whose cases have the `carried` columns.
+    pub fn new(
+        out: W,
+        inputs: &'a Inputs,
+        carried: &[String],
+        (is_ranked, is_json): (bool, bool),
+    ) -> Self {
+        if is_json {
+            let mut carried = carried.to_vec();
+            make_distinct(&mut carried, &[]);
+            return Self::Json {
+                out: BufWriter::with_capacity(BUFFER_BYTES, out),
+                inputs,
+                carried,
+            };
+        }
+        Self::Csv(Box::new(CsvTable::new(out, inputs, carried, is_ranked)))
+    }
+
+    /// Writes the header.
+    pub fn start(&mut self) -> io::Result<()> {
+        if let Self::Csv(table) = self {
+            table.csv.write_record(std::mem::take(&mut table.header)).map_err(io_error)?;
+        }
+        self.flush()
+    }
+
+    /// Writes a case with its answer, or with the reason why it has none.
+    pub fn print(&mut self, row: &Row, result: Result<&Answer, &str>) -> io::Result<()> {
+        match self {
+            Self::Csv(table) => table.print(row, result).map_err(io_error),
+            Self::Json { out, inputs, carried } => {
+                let Case { line, ref label, .. } = row.case;
+                let carried = (!carried.is_empty()).then_some(Carried(carried, &row.case));
+                let outcome = match result {
+                    Ok(answer) => {
+                        JsonOutcome::Answer(Report::new(answer, Some(inputs)).without_files())
+                    }
+                    Err(error) => JsonOutcome::Failure { status: "error", error },
+                };
+                serde_json::to_writer(
+                    &mut *out,
+                    &JsonRow { line, id: label.as_deref(), carried, outcome },
+                )?;
+                writeln!(out)
+            }
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Csv(table) => table.csv.flush(),
+            Self::Json { out, .. } => out.flush(),
+        }
+    }
+}
+
+/// Keeps the kind of the error, by which a closed pipe is known.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
 #[derive(Serialize)]
 struct JsonRow<'a> {
     line: usize,
     id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    carried: Option<Carried<'a>>,
     #[serde(flatten)]
-    report: Report<'a>,
+    outcome: JsonOutcome<'a>,
 }
 
-impl<'a> Table<'a> {
-    /// Starts a table with its header.
-    pub fn new(inputs: &'a Inputs, is_ranked: bool, is_json: bool) -> Outcome<Self> {
-        let has_none =
-            inputs.task == Task::Pr || inputs.task == Task::Mmap && inputs.query.map.is_empty();
-        let vars = if has_none { Vec::new() } else { inputs.shown_variables() };
-        let csv = (!is_json).then(|| csv::Writer::from_writer(stdout()));
-        let mut table = Self { inputs, vars, csv, is_ranked };
-        let mut header: Vec<String> = ["line", "id", "status"].map(Into::into).into();
-        header.extend(is_ranked.then(|| "rank".into()));
-        header.extend(table.columns().map(|(var, state)| {
-            let name = inputs.network.name(var);
-            let of_state = |state| format!("{name}={}", inputs.network.state_name(var, state));
-            as_text(&state.map_or(name.to_string(), of_state))
-        }));
-        header.extend(FIGURES.into_iter().chain(["error"]).map(Into::into));
-        table.write(&header)?;
-        Ok(table)
-    }
+#[derive(Serialize)]
+#[serde(untagged)]
+#[allow(clippy::large_enum_variant, reason = "it lives for one row")]
+enum JsonOutcome<'a> {
+    Answer(Report<'a>),
+    Failure { status: &'a str, error: &'a str },
+}
 
-    pub fn print(&mut self, row: &Row<'_>) -> Outcome {
-        let (line, id) = (row.case.line, row.case.label.as_deref());
-        match &row.result {
-            Ok(answer) if self.csv.is_none() => {
-                let report = Report::new(answer, Some(self.inputs)).without_files();
-                json_line(&JsonRow { line, id, report })
+/// Header to cell.
+struct Carried<'a>(&'a [String], &'a Case);
+
+impl Serialize for Carried<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().zip(self.1.carried()))
+    }
+}
+
+pub struct CsvTable<'a, W: Write> {
+    csv: csv::Writer<W>,
+    inputs: &'a Inputs,
+    header: Vec<String>,
+    /// The variables that have columns, in increasing order.
+    vars: Vec<Var>,
+    /// The state of each variable in the row that is being written.
+    states: Vec<Option<State>>,
+    is_ranked: bool,
+    record: Record,
+}
+
+/// An assignment with the figures of its own: its value, and the bounds.
+struct Ranked<'a> {
+    rank: Option<usize>,
+    pairs: &'a [(Var, State)],
+    figures: [Option<f64>; 3],
+}
+
+impl<'a, W: Write> CsvTable<'a, W> {
+    fn new(out: W, inputs: &'a Inputs, carried: &[String], is_ranked: bool) -> Self {
+        let Inputs { network, task, query, .. } = inputs;
+        let has_none = *task == Task::Pr || *task == Task::Mmap && query.map.is_empty();
+        let vars = if has_none { Vec::new() } else { inputs.shown_variables() };
+        let mut names = Vec::new();
+        for &var in &vars {
+            let name = network.name(var);
+            let of_state = |state| format!("{name}={}", network.state_name(var, state));
+            match task {
+                Task::Mar => names.extend((0..network.model().domains()[var]).map(of_state)),
+                _ => names.push(name.to_string()),
             }
-            Err(cause) if self.csv.is_none() => {
-                json_line(&json!({ "line": line, "id": id, "status": "error", "error": cause }))
-            }
-            Ok(Answer { ranking: Some(list), .. }) if !list.solutions.is_empty() => {
-                (1..).zip(&list.solutions).try_for_each(|(rank, solution)| {
-                    let pairs = &solution.assignment;
-                    self.write(&self.record(row, Some(rank), pairs, Some(solution.ln_value)))
-                })
-            }
-            Ok(answer) => {
-                let pairs = answer.assignment.as_deref().unwrap_or_default();
-                self.write(&self.record(row, None, pairs, answer.ln_value))
-            }
-            Err(_) => self.write(&self.record(row, None, &[], None)),
+        }
+        // The table's own columns keep their names, and variables come before carried columns.
+        let columns = names.len();
+        let mut names: Vec<String> =
+            names.iter().chain(carried).map(|name| as_text(name).into()).collect();
+        let status = &["status", "rank"][..1 + usize::from(is_ranked)];
+        let (first, last) = (["line", "id"], [&FIGURES[..], &["error"]].concat());
+        make_distinct(&mut names, &[&first, status, &last].concat());
+        let carried = names.split_off(columns);
+        let own = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        Self {
+            csv: csv::WriterBuilder::new().buffer_capacity(BUFFER_BYTES).from_writer(out),
+            header: [own(&first), carried, own(status), names, own(&last)].concat(),
+            states: vec![None; network.variables().len()],
+            record: Record::default(),
+            inputs,
+            vars,
+            is_ranked,
         }
     }
 
-    /// A column for each variable, or for marginals one for each of its states.
-    fn columns(&self) -> impl Iterator<Item = (Var, Option<State>)> {
-        self.vars.iter().flat_map(|&var| {
-            let is_mar = self.inputs.task == Task::Mar;
-            let count = if is_mar { self.inputs.network.model().domains()[var] } else { 1 };
-            (0..count).map(move |state| (var, is_mar.then_some(state)))
-        })
+    fn print(&mut self, row: &Row, result: Result<&Answer, &str>) -> csv::Result<()> {
+        let ranking = result.ok().and_then(|answer| answer.ranking.as_ref());
+        let solutions = ranking.map_or(&[][..], |list| &list.solutions);
+        for (rank, solution) in (1..).zip(solutions) {
+            let figures = [solution.ln_value, solution.ln_value, solution.upper_bound].map(Some);
+            self.write(
+                row,
+                result,
+                Ranked { rank: Some(rank), pairs: &solution.assignment, figures },
+            )?;
+        }
+        if solutions.is_empty() {
+            let pairs =
+                result.ok().and_then(|answer| answer.assignment.as_deref()).unwrap_or_default();
+            let figures = |it: &Answer| [it.ln_value, Some(it.lower_bound), Some(it.upper_bound)];
+            self.write(
+                row,
+                result,
+                Ranked { rank: None, pairs, figures: result.map_or([None; 3], figures) },
+            )?;
+        }
+        Ok(())
     }
 
-    fn record(
-        &self,
-        row: &Row<'_>,
-        rank: Option<usize>,
-        pairs: &[(Var, State)],
-        ln_value: Option<f64>,
-    ) -> Vec<String> {
-        let answer = row.result.as_ref().ok();
-        let mut record = vec![
-            row.case.line.to_string(),
-            as_text(row.case.label.as_deref().unwrap_or_default()),
-            answer.map_or("error", |answer| answer.status.name()).into(),
-        ];
-        record.extend(self.is_ranked.then(|| rank.map(|r| r.to_string()).unwrap_or_default()));
-        record.extend(self.columns().map(|(var, state)| match state {
-            Some(state) => number(answer.and_then(|a| Some(a.marginals.as_ref()?[var][state]))),
-            None => match pairs.binary_search_by_key(&var, |pair| pair.0) {
-                Ok(at) => as_text(&self.inputs.network.state_name(var, pairs[at].1)),
-                Err(_) => String::new(),
-            },
-        }));
-        let figures = answer.map_or([None; FIGURES.len()], |answer| {
-            let probability = ln_value.filter(|_| !self.inputs.is_sum());
-            let probability = probability.and_then(|ln_value| answer.probability_of(ln_value));
-            let (lower, upper) = (Some(answer.lower_bound), Some(answer.upper_bound));
-            [probability, ln_value, lower, upper, answer.ln_evidence]
-        });
-        record.extend(figures.map(number));
-        record.push(row.result.as_ref().err().map(|cause| as_text(cause)).unwrap_or_default());
-        record
-    }
-
-    fn write(&mut self, record: &[String]) -> Outcome {
-        let Some(csv) = &mut self.csv else { return Ok(()) };
-        csv.write_record(record).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })?;
-        Ok(csv.flush()?)
+    fn write(
+        &mut self,
+        row: &Row,
+        result: Result<&Answer, &str>,
+        ranked: Ranked<'_>,
+    ) -> csv::Result<()> {
+        let (record, answer, network) = (&mut self.record, result.ok(), &self.inputs.network);
+        record.cells.clear();
+        record.count(Some(row.case.line));
+        record.text(row.case.label.as_deref().unwrap_or_default());
+        row.case.carried().for_each(|cell| record.text(cell));
+        record.text(answer.map_or("error", |answer| answer.status.name()));
+        if self.is_ranked {
+            record.count(ranked.rank);
+        }
+        if self.inputs.task == Task::Mar {
+            let tables = answer.and_then(|answer| answer.marginals.as_ref());
+            for &var in &self.vars {
+                let states = 0..network.model().domains()[var];
+                states.for_each(|state| record.number(tables.map(|tables| tables[var][state])));
+            }
+        } else {
+            let observed =
+                row.observed.iter().filter(|_| ranked.figures[1].is_some_and(f64::is_finite));
+            ranked
+                .pairs
+                .iter()
+                .chain(observed)
+                .for_each(|&(var, state)| self.states[var] = Some(state));
+            for &var in &self.vars {
+                let name = self.states[var].take().map(|state| network.state_name(var, state));
+                record.text(&name.unwrap_or_default());
+            }
+        }
+        let ln_value = ranked.figures[0].filter(|_| !self.inputs.task.is_sum());
+        record.number(answer.zip(ln_value).and_then(|(answer, ln)| answer.probability_of(ln)));
+        ranked.figures.into_iter().for_each(|figure| record.number(figure));
+        record.number(answer.and_then(|answer| answer.ln_evidence));
+        record.text(result.err().unwrap_or_default());
+        self.csv.write_byte_record(&record.cells)
     }
 }
 
-fn number(value: Option<f64>) -> String {
-    value.filter(|value| value.is_finite()).map(|value| format!("{value:?}")).unwrap_or_default()
+/// The cells of one row.
+#[derive(Default)]
+struct Record {
+    cells: csv::ByteRecord,
 }
 
-/// A cell that a spreadsheet shows as it is, rather than running it as a formula.
-fn as_text(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    format!("{}{}", if is_formula { "'" } else { "" }, super::text::plain(text))
+impl Record {
+    fn text(&mut self, text: &str) {
+        self.cells.push_field(as_text(text).as_bytes());
+    }
+
+    fn count(&mut self, count: Option<usize>) {
+        let mut buffer = itoa::Buffer::new();
+        self.cells.push_field(count.map_or("", |count| buffer.format(count)).as_bytes());
+    }
+
+    /// What is unknown or infinite is empty.
+    fn number(&mut self, value: Option<f64>) {
+        let (mut buffer, value) = (zmij::Buffer::new(), value.filter(|value| value.is_finite()));
+        self.cells.push_field(value.map_or("", |value| buffer.format_finite(value)).as_bytes());
+    }
 }

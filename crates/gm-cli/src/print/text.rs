@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use gm_core::{Network, State, Var};
-use gm_solve::{Answer, Convergence, ConvergenceReport, Ranking, Status};
+use gm_solve::{
+    Answer, Convergence, ConvergenceReport, DEFAULT_TOLERANCE, Ranking, Status, StoppedBy,
+};
 
 use super::Out;
 use crate::inputs::Inputs;
@@ -34,7 +36,7 @@ pub fn answer(
     let Some(inputs) = inputs else {
         return field(out, "status", "unknown: stopped while reading the input");
     };
-    let is_sum = inputs.is_sum() && !is_evaluation;
+    let is_sum = inputs.task.is_sum() && !is_evaluation;
     match (&answer.marginals, &answer.ranking, &answer.assignment) {
         (Some(tables), ..) => marginals(out, inputs, tables)?,
         (_, Some(list), _) if !list.solutions.is_empty() => {
@@ -43,7 +45,13 @@ pub fn answer(
         (.., Some(pairs)) if !pairs.is_empty() => assignment(out, &inputs.network, pairs, "")?,
         _ => {}
     }
-    field(out, "status", verdict(answer.status, is_sum, is_evaluation))?;
+    let is_loose = answer.gap() > DEFAULT_TOLERANCE + 1e-13 * answer.lower_bound.abs();
+    field(out, "status", verdict(answer.status, is_loose, is_sum, is_evaluation))?;
+    if let Some(limit) = answer.stopped_by {
+        field(out, "stopped by", limit_name(limit))?;
+    }
+    // An optimum's own value is made precise, but a sum stops at the tolerance.
+    let relation = if is_loose && (is_sum || is_evaluation) { "at least " } else { "" };
     if let Some(list) = answer.ranking.as_ref().filter(|list| !list.is_complete) {
         field(out, "list", format!("incomplete: {} proved", list.solutions.len()))?;
     }
@@ -51,18 +59,19 @@ pub fn answer(
         match answer.ln_evidence.filter(|ln| ln.is_finite()) {
             _ if is_sum => {
                 let is_bayesian = inputs.network.names().is_some();
-                field(out, if is_bayesian { "P(evidence)" } else { "weight" }, weight(ln_value))?;
+                let label = if is_bayesian { "P(evidence)" } else { "weight" };
+                field(out, label, format!("{relation}{}", weight(ln_value)))?;
             }
             Some(ln_evidence) => {
                 let probability = weight((ln_value - ln_evidence).min(0.0));
-                field(out, "probability", format!("{probability} given the evidence"))?;
+                field(out, "probability", format!("{relation}{probability} given the evidence"))?;
             }
             None => {}
         }
-        field(out, "ln value", format!("{ln_value:.6}"))?;
+        field(out, "ln value", format!("{relation}{ln_value:.6}"))?;
     }
     let is_bounded = answer.lower_bound.is_finite() || answer.upper_bound.is_finite();
-    if is_bounded && answer.gap() > 1e-6 {
+    if is_bounded && (is_loose || answer.gap().is_infinite()) {
         let (lower, upper, gap) = (answer.lower_bound, answer.upper_bound, answer.gap());
         field(out, "ln bounds", format!("{lower:.6} to {upper:.6} (gap {gap:.6})"))?;
     }
@@ -85,8 +94,18 @@ fn convergence(report: &ConvergenceReport) -> Option<String> {
     })
 }
 
-fn verdict(status: Status, is_sum: bool, is_evaluation: bool) -> &'static str {
+fn limit_name(limit: StoppedBy) -> &'static str {
+    match limit {
+        StoppedBy::Time => "the time limit",
+        StoppedBy::Memory => "the memory limit",
+        _ => "a signal",
+    }
+}
+
+fn verdict(status: Status, is_loose: bool, is_sum: bool, is_evaluation: bool) -> &'static str {
     match status {
+        Status::Optimal if is_loose && (is_sum || is_evaluation) => "bounded within the tolerance",
+        Status::Optimal if is_loose => "optimal within the tolerance (proved)",
         Status::Optimal if is_sum || is_evaluation => "exact",
         Status::Feasible | Status::Unknown if is_sum || is_evaluation => "stopped with only bounds",
         Status::Infeasible if is_evaluation => "infeasible: this assignment is impossible",
@@ -95,6 +114,7 @@ fn verdict(status: Status, is_sum: bool, is_evaluation: bool) -> &'static str {
         Status::Infeasible => "infeasible: the evidence is impossible",
         Status::Unknown => "unknown: stopped with no assignment",
         Status::Approximate => "approximate: loopy belief propagation, with no guarantee",
+        other => other.name(),
     }
 }
 

@@ -160,3 +160,22 @@ fn the_competition_passes_everything_in_the_environment() {
 fn completions_know_the_flags() {
     assert_has(&Desk::new().run("completions bash").stdout, &["--observe", "wmb-jg"]);
 }
+
+#[test]
+fn a_sum_within_a_loose_tolerance_is_not_called_exact() {
+    let desk = Desk::new();
+    let edges: Vec<_> = (0..40).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
+    desk.write_graph("wide.uai", 40, &edges, 1);
+    let loose = "solve wide.uai --task pr --tolerance 300";
+    let (text, answer) = (desk.run(loose).stdout, desk.json(loose));
+    assert!(
+        answer["upper_bound"].as_f64().unwrap() > answer["lower_bound"].as_f64().unwrap() + 0.1
+    );
+    assert_has(&text, &["bounded within the tolerance", "at least", "ln bounds"]);
+    assert!(
+        !text.contains("exact")
+            && answer["ln_evidence"].is_null()
+            && answer["stopped_by"].is_null()
+    );
+    assert_has(&desk.run("solve pair.uai --task pr --tolerance 3").stdout, &["exact"]);
+}

@@ -33,6 +33,7 @@ fn a_signal_gets_the_best_so_far() {
         let answer: Value = serde_json::from_str(&lines.last().unwrap().unwrap()).unwrap();
         assert!(child.wait().unwrap().success());
         assert_eq!((&answer["status"], answer.get("provisional")), (&"feasible".into(), None));
+        assert_eq!(answer["stopped_by"], "cancel");
         assert_eq!(desk.json("evaluate hard.uai result")["assignment"], answer["assignment"]);
     }
 }
@@ -53,6 +54,7 @@ fn the_time_limit_ends_with_an_answer() {
     for limit in ["0", "0.2", "100ms"] {
         let answer = desk.json(&format!("solve hard.uai --time-limit {limit}"));
         assert!(answer["status"] == "feasible" || answer["status"] == "unknown");
+        assert_eq!(answer["stopped_by"], "time");
     }
 }
 

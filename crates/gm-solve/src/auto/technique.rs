@@ -27,6 +27,8 @@ pub enum Technique {
     Regrouping,
     /// Removal of the states whose total mass is below the incumbent, in models with such gates.
     Weighing,
+    /// One compiled plan for many cases, or for all ranks of the K best.
+    Circuit,
 }
 
 impl Technique {
@@ -43,5 +45,6 @@ impl Technique {
         Self::JoinTree,
         Self::Regrouping,
         Self::Weighing,
+        Self::Circuit,
     ];
 }

@@ -1,4 +1,4 @@
-//! The K best assignments, by Lawler's partition (1972).
+//! The K best assignments of any problem that can be solved, by Lawler's partition (1972).
 //!
 //! A *cell* fixes the first `depth` MAP variables and forbids some states of the next. Taking its
 //! best assignment `x` out leaves disjoint cells, one for each `j >= depth`: agree with `x` before
@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use gm_core::{Best, Cancel, Factor, Incumbent, LN_ZERO, Problem, State, Stop, Var};
+use gm_core::{Best, Cancel, Factor, Incumbent, Interval, LN_ZERO, Problem, State, Stop, Var};
 
 use crate::answer::is_closed;
 use crate::call::{Call, working_bytes};
@@ -21,13 +21,13 @@ struct Cell {
     forbidden: Vec<State>,
     /// One state for each MAP variable.
     states: Vec<State>,
-    ln_value: f64,
+    value: Interval,
 }
 
 impl Ord for Cell {
     /// Best first. Cells are disjoint, so the states settle every tie.
     fn cmp(&self, other: &Self) -> Ordering {
-        other.ln_value.total_cmp(&self.ln_value).then_with(|| self.states.cmp(&other.states))
+        other.value.lower.total_cmp(&self.value.lower).then_with(|| self.states.cmp(&other.states))
     }
 }
 
@@ -50,15 +50,15 @@ struct Open {
     cells: BTreeSet<Cell>,
     /// How many assignments the list still lacks.
     wanted: usize,
-    /// Whether a cell was left unsolved, so that nothing further is proved.
-    has_failed: bool,
+    /// Why a cell was left unsolved, so that nothing further is proved.
+    failure: Option<Error>,
 }
 
 impl Open {
     /// The value that a cell must beat to matter.
     fn threshold(&self) -> f64 {
         let last = self.cells.last().filter(|_| self.cells.len() >= self.wanted);
-        last.map_or(LN_ZERO, |cell| cell.ln_value)
+        last.map_or(LN_ZERO, |cell| cell.value.lower)
     }
 
     fn insert(&mut self, cell: Cell) {
@@ -69,59 +69,53 @@ impl Open {
     }
 }
 
-/// Lists up to `wanted` assignments, starting from the optimum `best`.
+/// Lists up to `wanted` assignments, starting from an optimum.
 ///
-/// `listed` gets each as soon as it is proved. The result tells whether the list is complete.
-pub(crate) fn rank(
+/// `listed` gets each as soon as it is proved. The result says why the list ended early.
+pub(super) fn rank(
     call: &Call<'_>,
-    best: &Best,
+    (assignment, value): (&[State], Interval),
     mut wanted: usize,
     listed: &mut dyn FnMut(Solution),
-) -> Result<bool, Error> {
-    let is_proved = is_closed(best.optimum(), call.options.tolerance);
-    let Some(assignment) = best.assignment.as_ref().filter(|_| is_proved) else {
-        return Ok(is_proved);
-    };
+) -> Result<(), Error> {
     let vars: Vec<Var> = call.problem.map_variables().collect();
     let states = vars.iter().map(|&var| assignment[var]).collect();
-    let mut cell = Cell { depth: 0, forbidden: Vec::new(), states, ln_value: best.value.lower };
+    let mut cell = Cell { depth: 0, forbidden: Vec::new(), states, value };
 
     let cell_bytes = working_bytes(call.problem.model()) as f64;
     let threads = rayon::current_num_threads();
     let lanes = Lanes::new(threads, vars.len(), call.problem.model(), call.budget.free_bytes())?;
-    let open = Mutex::new(Open { cells: BTreeSet::new(), wanted, has_failed: false });
+    let open = Mutex::new(Open { cells: BTreeSet::new(), wanted, failure: None });
     let lock = || open.lock().expect("no lane has panicked");
     let mut list_memory = call.budget.reserve(0.0)?;
     loop {
         let assignment = vars.iter().copied().zip(cell.states.iter().copied()).collect();
-        listed(Solution { assignment, ln_value: cell.ln_value });
+        listed(Solution { assignment, ln_value: cell.value.lower, upper_bound: cell.value.upper });
         wanted -= 1;
         if wanted == 0 {
-            return Ok(true);
+            return Ok(());
         }
         lock().wanted = wanted;
         let parts = vars.len() - cell.depth;
         let new_cells = parts.min(wanted.saturating_sub(lock().cells.len()));
-        if list_memory.grow(((6 + new_cells) * (8 * vars.len() + 128)) as f64).is_err() {
-            return Ok(false);
-        }
+        list_memory.grow(((6 + new_cells) * (8 * vars.len() + 128)) as f64)?;
         let bytes = call.budget.free_bytes() / lanes.count() as f64 - cell_bytes;
         // The deepest cells are the smallest, and raise the threshold cheaply for the others.
         lanes.for_each(parts, |part| {
-            if lock().has_failed {
+            if lock().failure.is_some() {
                 return;
             }
             let threshold = lock().threshold();
             let part = Part { parent: &cell, vars: &vars, depth: vars.len() - 1 - part };
-            match part.solve(call, bytes as u64, threshold) {
+            match part.solve(call, bytes, threshold) {
                 Ok(solved) => solved.into_iter().for_each(|cell| lock().insert(cell)),
-                Err(_) => lock().has_failed = true,
+                Err(error) => _ = lock().failure.get_or_insert(error),
             }
         });
         let mut open = lock();
-        match open.cells.pop_first() {
-            Some(next) if !open.has_failed => cell = next,
-            _ => return Ok(!open.has_failed),
+        match (open.failure.take(), open.cells.pop_first()) {
+            (None, Some(next)) => cell = next,
+            (failure, _) => return failure.map_or(Ok(()), Err),
         }
     }
 }
@@ -135,7 +129,7 @@ struct Part<'a> {
 
 impl Part<'_> {
     /// The part as a solved cell, unless nothing in it beats `threshold`.
-    fn solve(&self, call: &Call<'_>, bytes: u64, threshold: f64) -> Result<Option<Cell>, Stop> {
+    fn solve(&self, call: &Call<'_>, bytes: f64, threshold: f64) -> Result<Option<Cell>, Error> {
         let Self { parent, vars, depth } = *self;
         let inherited = if depth == parent.depth { &parent.forbidden[..] } else { &[] };
         let forbidden = [inherited, &[parent.states[depth]]].concat();
@@ -143,25 +137,26 @@ impl Part<'_> {
             return Ok(None);
         }
         let hopeless = Cancel::default();
-        let budget = call.budget_of(bytes).cancelled_by(&hopeless);
+        let budget = call.budget.share(bytes).cancelled_by(&hopeless);
         budget.check()?;
         let give_up = |best: &Best| {
             if best.upper_bound <= threshold {
                 hopeless.cancel();
             }
         };
-        let incumbent = Incumbent::watched(&give_up);
         let problem = self.restrict(&call.problem, &forbidden);
+        let incumbent = Incumbent::watched(&give_up).for_model(problem.model());
         let outcome = algorithm::run(&problem, call.options, &budget, &incumbent, &mut None);
+        incumbent.check()?;
         let best = incumbent.best();
         match best.assignment.as_ref() {
             _ if best.upper_bound <= threshold => Ok(None),
             Some(found) if is_closed(best.optimum(), call.options.tolerance) => {
                 let rest = vars[depth..].iter().map(|&var| found[var]);
                 let states = parent.states[..depth].iter().copied().chain(rest).collect();
-                Ok(Some(Cell { depth, forbidden, states, ln_value: best.value.lower }))
+                Ok(Some(Cell { depth, forbidden, states, value: best.value }))
             }
-            _ => outcome.and(Err(Stop::Interrupted)),
+            _ => Err(outcome.err().unwrap_or(Stop::Interrupted).into()),
         }
     }
 

@@ -1,0 +1,129 @@
+//! `gm-mmap solve --cases`: one answer for each row of a table of evidence.
+
+mod clock;
+mod rows;
+
+use std::fs::File;
+use std::io::{Write, stdin, stdout};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Instant;
+
+use clock::Clock;
+use gm_io::CaseReader;
+use gm_solve::{Control, Options};
+use rows::{RowError, Rows};
+
+use super::solve_args::{Args, solver};
+use crate::failure::{self, Failure, Outcome};
+use crate::inputs::Inputs;
+use crate::print::table::{Row, Table};
+use crate::print::text::plain;
+use crate::watchdog;
+
+/// The message about carried columns names this many.
+const LISTED_COLUMNS: usize = 8;
+
+pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { Path::new("standard input") } else { path };
+    let (clock, cancel) = Clock::start(&args.limits, name, started)?;
+    args.limits.start_threads()?;
+    let (mut inputs, options) = args.read(cancel.clone(), started)?;
+    inputs.files.extend((!is_stdin).then(|| ("cases", path.to_owned())));
+    let reader = if is_stdin {
+        CaseReader::new(stdin(), name, &inputs.network)?
+    } else {
+        let file = File::open(path).map_err(|cause| Failure::in_file(path, cause))?;
+        clock.follow(&file);
+        CaseReader::new(file, name, &inputs.network)?
+    };
+    let carried = reader.carried_columns().to_vec();
+    let mut rows = Rows::new(reader, &inputs);
+    let workload = rows.look_ahead(!is_stdin && path.is_file())?;
+    let workload = options.time_limit.map_or(workload, |time| workload.within(time));
+
+    // The clock keeps the limit of the whole run.
+    let (solver, options) = solver(&inputs.network, options)?;
+    let options = Options { time_limit: args.case_time_limit, ..options };
+    let question = solver.prepare_for(&inputs.query.map, &options, workload)?;
+
+    announce(&inputs, &carried, name);
+    let out = open_output(args.output.as_deref(), &inputs)?;
+    let in_output = |cause: std::io::Error| match &args.output {
+        Some(path) => Failure::in_file(path, cause),
+        None => cause.into(),
+    };
+    let is_json = args.style.json || args.style.stream;
+    let mut table = Table::new(out, &inputs, &carried, (args.top.is_some(), is_json));
+    clock.write(0, || table.start()).map_err(in_output)?;
+
+    let (mut count, mut bad_rows, mut short_lists) = (0, 0, 0);
+    question.answer_each(&mut rows, Control::default().cancelled_by(&cancel), |mut batch| {
+        let last_line = batch.last().map_or(0, |(row, _): &(Row, _)| row.case.line);
+        let written = clock.write(last_line, || {
+            for (row, result) in &mut batch {
+                result.iter_mut().for_each(|answer| watchdog::explain(&mut answer.stopped_by));
+                let result = result.as_ref().map_err(|RowError(cause)| cause.as_str());
+                count += 1;
+                match result {
+                    Ok(answer) => short_lists += usize::from(has_short_list(answer)),
+                    Err(cause) => {
+                        bad_rows += 1;
+                        failure::report(&format!(
+                            "{}: line {}: {cause}",
+                            name.display(),
+                            row.case.line
+                        ));
+                    }
+                }
+                table.print(row, result)?;
+            }
+            table.flush()
+        });
+        match written {
+            Ok(()) => ControlFlow::Continue(()),
+            // Another thread may be waiting for input that never comes.
+            Err(cause) => failure::exit(Err(in_output(cause))),
+        }
+    })?;
+    rows.finish()?;
+    if short_lists > 0 {
+        tracing::warn!("a limit cut the list of {short_lists} of {count} rows short");
+    }
+    if bad_rows > 0 {
+        return Err(Failure::in_file(name, format!("{bad_rows} of {count} rows failed")));
+    }
+    Ok(())
+}
+
+fn has_short_list(answer: &gm_solve::Answer) -> bool {
+    answer.ranking.as_ref().is_some_and(|list| !list.is_complete && !list.solutions.is_empty())
+}
+
+/// Says on standard error what the table itself has no place for.
+fn announce(inputs: &Inputs, carried: &[String], name: &Path) {
+    if let Some(dialect) = inputs.dialect {
+        tracing::warn!("the model's dialect is {}", dialect.description());
+    }
+    if !carried.is_empty() {
+        let listed =
+            carried.iter().take(LISTED_COLUMNS).map(|header| format!("\"{}\"", plain(header)));
+        let mut columns = listed.collect::<Vec<_>>().join(", ");
+        if carried.len() > LISTED_COLUMNS {
+            columns += &format!(" and {} more", carried.len() - LISTED_COLUMNS);
+        }
+        tracing::warn!(
+            "{}: carried to the output, as they name no variable: {columns}",
+            name.display()
+        );
+    }
+}
+
+fn open_output(path: Option<&Path>, inputs: &Inputs) -> Outcome<Box<dyn Write + Send>> {
+    let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+        return Ok(Box::new(stdout()));
+    };
+    inputs.refuse_to_overwrite(path)?;
+    Ok(Box::new(File::create(path).map_err(|cause| Failure::in_file(path, cause))?))
+}

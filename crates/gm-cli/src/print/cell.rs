@@ -1,0 +1,74 @@
+//! Users' text as the cells and headers of a table.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+/// A cell that a spreadsheet does not run, and that cannot drive a terminal.
+pub fn as_text(text: &str) -> Cow<'_, str> {
+    let is_escaped = |char: char| char.is_control() && !matches!(char, '\n' | '\r' | '\t');
+    let is_formula = is_formula(text.trim_start());
+    if !is_formula && !text.contains(is_escaped) {
+        return text.into();
+    }
+    let mut cell = String::from(if is_formula { "'" } else { "" });
+    for char in text.chars() {
+        if is_escaped(char) { cell.extend(char.escape_default()) } else { cell.push(char) }
+    }
+    cell.into()
+}
+
+/// A sign before a number, more signs or a plain word, as in `-1`, `+/-` and `+ve`, refers to no
+/// cell, calls nothing and computes nothing.
+fn is_formula(text: &str) -> bool {
+    match text.split_at_checked(1) {
+        Some(("=" | "@", rest)) => !rest.is_empty(),
+        Some(("+" | "-", rest)) => {
+            let is_signs = rest.chars().all(|char| "+-/ ".contains(char));
+            let is_word = rest.chars().all(|char| char.is_alphabetic() || char == '_');
+            !is_signs && !is_word && text.trim_end().parse::<f64>().is_err()
+        }
+        _ => false,
+    }
+}
+
+/// Makes `headers` differ from each other and from the `reserved` ones, as pandas does: the first
+/// keeps its name, and later ones get `.1`, `.2` and so on.
+pub fn make_distinct(headers: &mut [String], reserved: &[&str]) {
+    let mut taken: HashSet<String> = reserved.iter().map(|&name| name.to_owned()).collect();
+    let clashing: Vec<_> =
+        headers.iter_mut().filter(|name| !taken.insert((*name).clone())).collect();
+    let mut copies: HashMap<String, usize> = HashMap::new();
+    for header in clashing {
+        let copy = copies.entry(header.clone()).or_default();
+        let mut renamed = || {
+            *copy += 1;
+            format!("{header}.{copy}")
+        };
+        *header = std::iter::repeat_with(&mut renamed)
+            .find(|name| taken.insert(name.clone()))
+            .expect("endless");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signs_are_states_and_formulas_are_text() {
+        for state in ["+", "-", "++", "+/-", "-ve", "-5", "+1.5e3", "=", "<=5", "a\nb", "é"] {
+            assert_eq!(as_text(state), state);
+        }
+        for formula in ["=1+1", "=\"\"", "+A1", "-2+3", "@SUM(1)", "+cmd|' /C calc'!A0", "\t=A1"] {
+            assert_eq!(as_text(formula), format!("'{formula}"));
+        }
+        assert_eq!(as_text("\u{1b}[2J"), "\\u{1b}[2J");
+    }
+
+    #[test]
+    fn a_new_header_takes_no_other_ones_name() {
+        let mut headers = ["id", "a", "a", "a.1", "a"].map(String::from);
+        make_distinct(&mut headers, &["id"]);
+        assert_eq!(headers, ["id.1", "a", "a.2", "a.1", "a.3"]);
+    }
+}

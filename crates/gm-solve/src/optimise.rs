@@ -1,0 +1,82 @@
+//! One optimisation from start to end: the optimum, its exact value, its probability and the
+//! runners-up.
+
+use std::time::{Duration, Instant};
+
+use gm_core::{Best, Incumbent, Progress, Stop};
+
+use crate::answer::is_closed;
+use crate::call::Call;
+use crate::normaliser::ln_evidence;
+use crate::{Algorithm, Answer, DEFAULT_TOLERANCE, Error, Ranking, StoppedBy, algorithm, top};
+
+/// The least time that is spent on the exact value of an assignment that is only bounded.
+const MIN_EVALUATION_TIME: Duration = Duration::from_secs(1);
+
+/// Of a time limit longer than this, the default solver leaves a share for that exact value.
+const LONG_LIMIT: Duration = Duration::from_secs(5);
+const EVALUATION_SHARE: f64 = 0.02;
+
+pub(crate) fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Result<Answer, Error> {
+    let Call { problem, options, budget, started, .. } = call;
+    let is_sum = !problem.is_map().contains(&true);
+    // A solver that runs into the time limit leaves no time for this afterwards.
+    let first_work = if is_sum { 0.0 } else { options.probability.work_before() };
+    let early_evidence = ln_evidence(problem, first_work, budget);
+    let describe = |best: &Best| {
+        let answer = Answer::new(problem, best, options.tolerance);
+        let ranking = options.top.map(|_| Ranking::default());
+        // A sum that is only within a loose tolerance is no basis for probabilities.
+        let own_sum = answer.ln_value.filter(|_| is_closed(best.optimum(), DEFAULT_TOLERANCE));
+        let ln_evidence = if is_sum { own_sum } else { early_evidence };
+        Answer { ln_evidence, ranking, ..answer }
+    };
+    let on_change = |best: &Best| watch(describe(best));
+    let incumbent = Incumbent::watched(&on_change).for_model(problem.model());
+    let mut convergence = None;
+    let search_time = budget.time_left().filter(|&left| !is_sum && left > LONG_LIMIT);
+    let search_time = search_time.map(|left| left.mul_f64(1.0 - EVALUATION_SHARE));
+    let limited =
+        search_time.map_or_else(|| budget.clone(), |time| budget.until(Instant::now() + time));
+    let limited = if options.algorithm == Algorithm::Auto { &limited } else { budget };
+    let outcome = algorithm::run(problem, options, limited, &incumbent, &mut convergence);
+    if let Err(stop @ Stop::Memory { .. }) = outcome {
+        let best = incumbent.best();
+        let has_bound = options.algorithm == Algorithm::Auto && best.upper_bound < f64::INFINITY;
+        if best.assignment.is_none() && !has_bound {
+            return Err(stop.into());
+        }
+        tracing::warn!("stopped early: the next step {stop}");
+    }
+    if !is_sum {
+        sharpen_value(call, &incumbent);
+    }
+    incumbent.check()?;
+
+    let best = incumbent.best();
+    let stop = outcome.err().filter(|_| !is_closed(best.optimum(), options.tolerance));
+    let stopped_by = stop.map(|stop| StoppedBy::of(stop, budget));
+    let mut answer = Answer { convergence, stopped_by, ..describe(&best) };
+    let work = options.probability.work_after(started.elapsed());
+    if !is_sum && answer.ln_evidence.is_none() && answer.ln_value.is_some() && work > first_work {
+        answer.ln_evidence = ln_evidence(problem, work, budget);
+    }
+    if let Some(count) = options.top {
+        top::rank(call, &best, count, &mut answer, watch)?;
+    }
+    Ok(answer)
+}
+
+/// Tries for the exact value of an assignment that the solver only needed bounds on.
+fn sharpen_value(call: &Call<'_>, incumbent: &Incumbent<'_>) {
+    let tolerance = call.options.tolerance.min(DEFAULT_TOLERANCE);
+    let Best { assignment: Some(assignment), value, .. } = incumbent.best() else { return };
+    let time = call.started.elapsed().max(MIN_EVALUATION_TIME);
+    let budget = call.budget.until(Instant::now() + time);
+    if !is_closed(value, tolerance)
+        && budget.check().is_ok()
+        && let Ok(value) = crate::auto::evaluate(&call.problem, &assignment, tolerance, &budget)
+    {
+        incumbent.solution(&assignment, value);
+    }
+}

@@ -1,0 +1,101 @@
+//! A prepared question: its checks, and the choice between its two ways of answering.
+
+use gm_core::{Network, Query, Stop, Var};
+
+use super::compiled::Compiled;
+use super::{Workload, afresh};
+use crate::auto::Technique;
+use crate::solver::Parts;
+use crate::{Algorithm, Answer, Control, Error, Options, Task};
+
+#[derive(Debug)]
+pub(super) struct Question {
+    /// In increasing order.
+    variables: Vec<Var>,
+    options: Options,
+    pub compiled: Option<Compiled>,
+}
+
+impl Question {
+    pub fn new(
+        Parts { network, threads, memory }: Parts<'_>,
+        variables: &[Var],
+        options: &Options,
+        workload: Workload,
+    ) -> Result<Self, Error> {
+        options.check(network.model())?;
+        if options.threads.is_some() || options.memory.is_some() {
+            return Err(Error::Options("a solver's threads and memory are set by its resources"));
+        }
+        if !variables.is_empty() && matches!(options.task, Task::Mpe | Task::Pr) {
+            return Err(Error::Options("only the tasks mmap and mar have query variables"));
+        }
+        variables.iter().try_for_each(|&var| network.check_variable(var))?;
+        let variables = sorted(variables);
+        let compiles = options.algorithm == Algorithm::Auto
+            && !options.without.contains(&Technique::Circuit)
+            && !workload.is_tiny();
+        let budget = memory.cancelled_by(&options.cancel);
+        let compile = || Ok(Compiled::new(network, &variables, options, workload, &budget));
+        let compiled = if compiles { threads.run(compile)? } else { None };
+        Ok(Self { variables, options: options.clone(), compiled })
+    }
+
+    /// The entries of one answer.
+    pub fn answer_entries(&self, network: &Network) -> usize {
+        let (all, ranks) = (network.variables().len(), self.options.top.unwrap_or(1));
+        match self.options.task {
+            Task::Mmap | Task::Pr => (self.variables.len() + 1).saturating_mul(ranks),
+            Task::Mpe => (all + 1).saturating_mul(ranks),
+            Task::Mar => all + network.model().domains()[..all].iter().sum::<usize>(),
+        }
+    }
+
+    /// An answer or an error for each case, on this thread unless a case is solved afresh.
+    pub fn answer(
+        &self,
+        parts: Parts<'_>,
+        cases: &[&Query],
+        mut control: Control<'_>,
+    ) -> Vec<Result<Answer, Error>> {
+        control.time_limit = control.time_limit.or(self.options.time_limit);
+        let checked = |case: &&Query| self.check(parts.network, case);
+        if cases.iter().any(|case| checked(case).is_err()) {
+            let alone =
+                |case| checked(case).and_then(|()| self.answer(parts, &[case], control).remove(0));
+            return cases.iter().map(alone).collect();
+        }
+        if let Some(compiled) = &self.compiled {
+            match compiled.answer(parts, cases, control) {
+                Err(Stop::Memory { .. }) => {}
+                Err(stop) => return cases.iter().map(|_| Err(stop.into())).collect(),
+                Ok(answers) => return answers,
+            }
+        }
+        let afresh =
+            |case: &&Query| afresh::answer(parts, &self.variables, &self.options, case, control);
+        cases.iter().map(afresh).collect()
+    }
+
+    /// Checks all but that the observations agree, which would cost as much as a small circuit.
+    fn check(&self, network: &Network, case: &Query) -> Result<(), Error> {
+        if !case.map.is_empty() && case.map != self.variables && sorted(&case.map) != self.variables
+        {
+            return Err(Error::Options("the evidence has other query variables than its question"));
+        }
+        let domains = &network.model().domains()[network.variables()];
+        let exists =
+            |&(var, state): &(Var, usize)| domains.get(var).is_some_and(|&count| state < count);
+        if !case.evidence.iter().all(exists) || case.has_soft_evidence() {
+            network.check(&Query { map: Vec::new(), ..case.clone() })?;
+        }
+        Ok(())
+    }
+}
+
+fn sorted(variables: &[Var]) -> Vec<Var> {
+    let mut variables = variables.to_vec();
+    variables.sort_unstable();
+    variables.dedup();
+    variables
+}

@@ -1,0 +1,91 @@
+//! A stream of cases, cut into batches that the threads share.
+
+use std::borrow::Borrow;
+use std::ops::ControlFlow;
+
+use gm_circuit::LANES;
+use gm_core::{Cancel, Query};
+
+use super::question::Question;
+use crate::lanes::Lanes;
+use crate::pipeline::Pipeline;
+use crate::solver::Parts;
+use crate::threads::Threads;
+use crate::{Answer, Control, Error};
+
+/// A batch has about this many terms, a quarter of a millisecond: far more than it costs to take
+/// turns and to write, and too little for anybody to wait for.
+const BATCH_WORK: usize = 1 << 20;
+const MOST_BATCH: usize = 256;
+
+/// The work of one entry of an answer, and its memory.
+const ENTRY_WORK: usize = 100;
+const ENTRY_BYTES: usize = 32;
+const ANSWER_BYTES: usize = 1024;
+
+/// The memory for the answers that wait for a slow case before them.
+const WINDOW_BYTES: usize = 2 << 20;
+
+pub(super) fn run<Tag: Send, Q: Borrow<Query> + Send, E: From<Error> + Send>(
+    question: &Question,
+    parts: Parts<'_>,
+    cases: impl Iterator<Item = (Tag, Result<Q, E>)> + Send,
+    control: Control<'_>,
+    mut receive: impl FnMut(Vec<(Tag, Result<Answer, E>)>) -> ControlFlow<()> + Send,
+) -> Result<(), Error> {
+    let entries = question.answer_entries(parts.network);
+    let batch_len = question.compiled.as_ref().map_or(1, |compiled| {
+        let work = compiled.work().saturating_add(entries.saturating_mul(ENTRY_WORK));
+        (BATCH_WORK / work.max(1)).clamp(1, MOST_BATCH).next_multiple_of(LANES)
+    });
+    let batches = cases.size_hint().1.map_or(usize::MAX, |count| count.div_ceil(batch_len));
+    let answer_bytes = entries.saturating_mul(ENTRY_BYTES).saturating_add(ANSWER_BYTES);
+    let window = (WINDOW_BYTES / answer_bytes / batch_len).max(1);
+
+    let mut cases = cases.fuse();
+    let next_batch = || {
+        // Cases that are not even tried cost nothing but their turn.
+        let len = if control.is_cancelled() { MOST_BATCH } else { batch_len };
+        let mut batch = Vec::with_capacity(len);
+        batch.push(cases.next()?);
+        while batch.len() < len && cases.size_hint().0 > 0 {
+            let Some(case) = cases.next() else { break };
+            batch.push(case);
+        }
+        Some(batch)
+    };
+    let unwanted = Cancel::default();
+    let receive = |batch| {
+        let flow = receive(batch);
+        flow.map_break(|()| unwanted.cancel())
+    };
+    let pipeline = Pipeline::new(window, next_batch, receive);
+    let serve = |parts: Parts<'_>| pipeline.serve(|batch| answer(question, parts, batch, control));
+
+    let threads = parts.threads.count().min(batches);
+    if threads <= 1 {
+        serve(parts);
+        return Ok(());
+    }
+    let free = parts.memory.free_bytes();
+    let lanes = Lanes::new(parts.threads.count(), batches, parts.network.model(), free)?;
+    let own_pool = Threads::new(None)?;
+    lanes.run(&|| {
+        let memory = parts.memory.share(free / lanes.count() as f64).cancelled_by(&unwanted);
+        serve(Parts { threads: &own_pool, memory: &memory, ..parts });
+    });
+    Ok(())
+}
+
+fn answer<Tag, Q: Borrow<Query>, E: From<Error>>(
+    question: &Question,
+    parts: Parts<'_>,
+    batch: Vec<(Tag, Result<Q, E>)>,
+    control: Control<'_>,
+) -> Vec<(Tag, Result<Answer, E>)> {
+    let cases: Vec<&Query> =
+        batch.iter().filter_map(|case| Some(case.1.as_ref().ok()?.borrow())).collect();
+    let mut answers = question.answer(parts, &cases, control).into_iter();
+    let mut next = || Ok(answers.next().expect("an answer for each case")?);
+    batch.into_iter().map(|(tag, case)| (tag, case.and_then(|_| next()))).collect()
+}
