@@ -41,6 +41,10 @@ pub fn mappable_memory() -> Option<u64> {
 }
 
 fn usable(mappable: u64) -> u64 {
+    // A program that counts its memory keeps its threads' address space small too.
+    if gm_core::gauge::installed().is_some() {
+        return mappable / 4 * 3;
+    }
     let threads = std::thread::available_parallelism().map_or(1, usize::from) as u64;
     mappable - (threads * THREAD_ADDRESSES).clamp(mappable / 4, mappable / 2)
 }

@@ -24,6 +24,9 @@ pub const SUITE: &str = "limits";
 /// The budgets, in MiB.
 const LADDER: [u64; 7] = [12, 24, 40, 64, 80, 100, 200];
 
+/// The climb ends with an answer that took less than this share of its budget.
+const AMPLE_SHARE: f64 = 0.35;
+
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 const THREADS: usize = 2;
 
@@ -93,7 +96,14 @@ pub fn run(options: &Options, supply: &Supply, solver: &Solver, out: &Path) -> R
                 let limits = Limits { time, bytes: mebibytes << 20, threads };
                 let result = out.join("result");
                 let trial = trial::run(&solver.get()?.path, &command, &subject, limits, &result)?;
-                runs.push(Run { instance, command: command.clone(), limits, trial });
+                let run = Run { instance, command: command.clone(), limits, trial };
+                let is_ample = run.fault().is_none()
+                    && run.trial.ending == Ending::Answered
+                    && run.memory_share() < AMPLE_SHARE;
+                runs.push(run);
+                if is_ample {
+                    break;
+                }
             }
         }
     }
@@ -103,9 +113,10 @@ pub fn run(options: &Options, supply: &Supply, solver: &Solver, out: &Path) -> R
     let faults: Vec<String> = runs.iter().filter_map(Run::fault).collect();
     let host = Host::this();
     let caption = format!(
-        "Each command, task and algorithm under --memory of {LADDER:?} MiB, with {threads} threads \
-         and {} s, on {} ({} cores). A refusal is an error that names a limit. The peak is the \
+        "Each command, task and algorithm under --memory of {} MiB or until that is ample, with \
+         {threads} threads and {} s, on {} ({} cores). A refusal is an error that names a limit. The peak is the \
          resident size that the kernel reports, and the time is that of the whole process.",
+        LADDER.map(|mebibytes| mebibytes.to_string()).join(", "),
         time.as_secs_f64(),
         host.cpu,
         host.cores

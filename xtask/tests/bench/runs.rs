@@ -109,7 +109,8 @@ fn the_sweep_of_the_limits_fails_on_a_broken_ending() {
         site.xtask(&format!("bench --suite limits {words} --algorithm info"))
     };
     sweep("echo '{}'").passes("% of the limit");
-    assert_eq!(site.rows("limits.csv")[0][..4], ["star", "7", "7", "0"]);
+    let row = &site.rows("limits.csv")[0];
+    assert!(row[1] == row[2] && row[3] == "0", "{row:?}");
     sweep("echo 'over the memory budget' >&2; exit 1").passes("");
     assert_eq!(site.rows("limits.csv")[0][..4], ["star", "7", "0", "7"]);
     sweep("echo '{\"status\":'").fails("FAULT: info on star in 12 MiB").fails("7 runs broke");

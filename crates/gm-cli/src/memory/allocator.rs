@@ -12,7 +12,7 @@ use std::io::{Write, stderr};
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use super::ledger::{LEDGER, TALLY_BYTES};
+use super::ledger::LEDGER;
 
 /// What `malloc` adds to a block, on average: its header, and the rounding to 16 bytes.
 const BLOCK_OVERHEAD: usize = 16;
@@ -26,6 +26,8 @@ struct Counting;
 struct Tally {
     taken: Cell<usize>,
     freed: Cell<usize>,
+    /// It tells the ledger again once either reaches this.
+    most: Cell<usize>,
 }
 
 /// Hands the tally in when its thread ends.
@@ -33,9 +35,7 @@ struct Farewell;
 
 thread_local! {
     // The first allocation finds the tally full, and so arranges for the farewell.
-    static TALLY: Tally = const {
-        Tally { taken: Cell::new(TALLY_BYTES), freed: Cell::new(TALLY_BYTES) }
-    };
+    static TALLY: Tally = const { Tally { taken: Cell::new(0), freed: Cell::new(0), most: Cell::new(0) } };
     static FAREWELL: Farewell = const { Farewell };
     static IS_WRITING: Cell<bool> = const { Cell::new(false) };
 }
@@ -62,7 +62,7 @@ impl Drop for Writing {
 
 impl Drop for Farewell {
     fn drop(&mut self) {
-        TALLY.with(|tally| LEDGER.record(tally.taken.take(), tally.freed.take()));
+        TALLY.with(tell);
     }
 }
 
@@ -71,7 +71,7 @@ impl Drop for Farewell {
 pub(super) fn take(bytes: usize) {
     TALLY.with(|tally| {
         tally.taken.set(tally.taken.get() + bytes);
-        if tally.taken.get() >= TALLY_BYTES {
+        if tally.taken.get() >= tally.most.get() {
             ask(tally);
         }
     });
@@ -82,7 +82,7 @@ pub(super) fn take(bytes: usize) {
 pub(super) fn give(bytes: usize) {
     TALLY.with(|tally| {
         tally.freed.set(tally.freed.get() + bytes);
-        if tally.freed.get() >= TALLY_BYTES {
+        if tally.freed.get() >= tally.most.get() {
             tell(tally);
         }
     });
@@ -90,9 +90,8 @@ pub(super) fn give(bytes: usize) {
 
 #[cold]
 fn ask(tally: &Tally) {
-    let _ = FAREWELL.try_with(|_| ());
-    let (taken, freed) = (tally.taken.take(), tally.freed.take());
-    LEDGER.record(taken, freed);
+    let taken = tally.taken.get();
+    tell(tally);
     if !LEDGER.allows(taken) && !IS_WRITING.get() {
         LEDGER.record(0, taken);
         halt();
@@ -101,7 +100,9 @@ fn ask(tally: &Tally) {
 
 #[cold]
 fn tell(tally: &Tally) {
-    let _ = FAREWELL.try_with(|_| ());
+    // What a thread frees after its farewell is told at once.
+    let is_alive = FAREWELL.try_with(|_| ()).is_ok();
+    tally.most.set(if is_alive { LEDGER.tally_bytes() } else { 0 });
     LEDGER.record(tally.taken.take(), tally.freed.take());
 }
 
@@ -152,7 +153,7 @@ unsafe impl GlobalAlloc for Counting {
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // A block that is copied is there twice for a moment. One that is remapped is not.
-        let is_remapped = layout.size() >= TALLY_BYTES && LEDGER.is_remapped(layout);
+        let is_remapped = LEDGER.is_remapped(layout);
         let kept = if is_remapped { layout.size().min(size) } else { 0 };
         take(size - kept);
         let block = granted(unsafe { System.realloc(block, layout, size) });

@@ -18,11 +18,13 @@ use gm_core::gauge::Gauge;
 
 use super::{allocator, system};
 
-/// A thread tells the ledger once it has allocated or freed this much.
-pub(super) const TALLY_BYTES: usize = 32 << 10;
+/// A thread tells the ledger once it has allocated or freed this much, or under a large limit its
+/// share of a 512th. Threads that tell too often contend for the counters.
+const LEAST_TALLY: usize = 32 << 10;
+const TALLY_PARTS: usize = 512;
 
-/// What a thread may hold unseen between two readings: its tally, and new pages of its stack.
-const THREAD_BYTES: usize = TALLY_BYTES + (96 << 10);
+/// The new pages of a thread's stack between two readings.
+const STACK_BYTES: usize = 96 << 10;
 
 /// Code counts as at least this, since it is paged in as it first runs, with no allocation.
 const CODE_BYTES: usize = 7 << 20;
@@ -44,6 +46,7 @@ const UNPLANNED_BYTES: usize = 32 << 20;
 pub static LEDGER: Ledger = Ledger::new();
 
 pub struct Ledger {
+    tally_bytes: AtomicUsize,
     /// Blocks and tables. A block may be reported freed before another thread reports it taken.
     live: AtomicIsize,
     /// The most of `live` since freed pages were last given back.
@@ -65,6 +68,7 @@ pub struct Ledger {
 impl Ledger {
     const fn new() -> Self {
         Self {
+            tally_bytes: AtomicUsize::new(LEAST_TALLY),
             live: AtomicIsize::new(0),
             peak: AtomicIsize::new(0),
             code: AtomicUsize::new(CODE_BYTES),
@@ -81,7 +85,7 @@ impl Ledger {
 
     /// The least limit under which the program can do anything on this many threads.
     pub fn least_limit(threads: usize) -> u64 {
-        let own = CODE_BYTES + MARGIN_BYTES + THREAD_BYTES * threads;
+        let own = CODE_BYTES + MARGIN_BYTES + (LEAST_TALLY + STACK_BYTES) * threads;
         (own + own / 8) as u64
     }
 
@@ -93,7 +97,9 @@ impl Ledger {
             system::map_from(mapped_from);
             self.mapped_from.store(mapped_from, Relaxed);
         }
-        self.for_threads.store(THREAD_BYTES * threads, Relaxed);
+        let tally = (limit / TALLY_PARTS / threads).max(LEAST_TALLY);
+        self.tally_bytes.store(tally, Relaxed);
+        self.for_threads.store((tally + STACK_BYTES) * threads, Relaxed);
         self.limit.store(limit, Relaxed);
         self.plan_reading();
     }
@@ -122,6 +128,10 @@ impl Ledger {
         }
     }
 
+    pub(super) fn tally_bytes(&self) -> usize {
+        self.tally_bytes.load(Relaxed)
+    }
+
     pub(super) fn is_watched(&self) -> bool {
         self.limit.load(Relaxed) != usize::MAX
     }
@@ -130,9 +140,11 @@ impl Ledger {
         self.is_exhausted.store(true, Relaxed);
     }
 
+    #[inline]
     pub(super) fn is_remapped(&self, layout: Layout) -> bool {
         // `System` copies a block that needs more alignment than `malloc` gives.
-        system::REMAPS && layout.align() <= 16 && layout.size() >= self.mapped_from.load(Relaxed)
+        let is_mapped = |size| size >= LEAST_MAPPED && size >= self.mapped_from.load(Relaxed);
+        system::REMAPS && layout.align() <= 16 && is_mapped(layout.size())
     }
 
     pub(super) fn record(&self, taken: usize, freed: usize) {

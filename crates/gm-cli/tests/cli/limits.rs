@@ -133,6 +133,25 @@ fn every_command_answers_or_refuses_within_its_memory() {
 }
 
 #[test]
+fn a_search_that_is_short_of_memory_says_so_and_keeps_its_best() {
+    let desk = Desk::new();
+    write_pairs(&desk);
+    let mut unproved = 0;
+    for mebibytes in (16..44).step_by(2) {
+        let run = desk.run(&format!("solve pairs.uai --stream -o result --memory {mebibytes}MiB"));
+        let Some(answer) = run.json_lines().pop().filter(|last| last["status"] == "feasible")
+        else {
+            continue;
+        };
+        unproved += 1;
+        assert_eq!((run.status, answer.get("provisional")), (Some(0), None));
+        assert_has(&run.stderr, &["stopped early", "memory budget"]);
+        assert_eq!(desk.json("evaluate pairs.uai result")["assignment"], answer["assignment"]);
+    }
+    assert!(unproved > 0);
+}
+
+#[test]
 fn a_model_that_cannot_be_read_is_named_with_the_limit() {
     let desk = Desk::new();
     let edges: Vec<_> = (1..200_000).map(|var| (var - 1, var)).collect();
