@@ -22,20 +22,20 @@ static ALLOCATOR: Counting = Counting;
 
 struct Counting;
 
-/// The bytes that a thread has allocated and freed since it last told the ledger.
+/// What a thread may still allocate, and still free, before it tells the ledger.
 struct Tally {
-    taken: Cell<usize>,
-    freed: Cell<usize>,
-    /// It tells the ledger again once either reaches this.
-    most: Cell<usize>,
+    to_take: Cell<isize>,
+    to_free: Cell<isize>,
+    /// What both began at.
+    start: Cell<isize>,
 }
 
 /// Hands the tally in when its thread ends.
 struct Farewell;
 
 thread_local! {
-    // The first allocation finds the tally full, and so arranges for the farewell.
-    static TALLY: Tally = const { Tally { taken: Cell::new(0), freed: Cell::new(0), most: Cell::new(0) } };
+    // The first allocation finds the tally spent, and so arranges for the farewell.
+    static TALLY: Tally = const { Tally { to_take: Cell::new(0), to_free: Cell::new(0), start: Cell::new(0) } };
     static FAREWELL: Farewell = const { Farewell };
     static IS_WRITING: Cell<bool> = const { Cell::new(false) };
 }
@@ -62,48 +62,62 @@ impl Drop for Writing {
 
 impl Drop for Farewell {
     fn drop(&mut self) {
-        TALLY.with(tell);
+        tell();
     }
+}
+
+/// Counts down, and tells whether something is left.
+#[inline]
+fn lasts(left: &Cell<isize>, bytes: usize) -> bool {
+    left.set(left.get().wrapping_sub_unsigned(bytes));
+    left.get() >= 0
 }
 
 /// Counts `bytes` that are about to be allocated, and returns only if they may be.
 #[inline]
 pub(super) fn take(bytes: usize) {
-    TALLY.with(|tally| {
-        tally.taken.set(tally.taken.get() + bytes);
-        if tally.taken.get() >= tally.most.get() {
-            ask(tally);
-        }
-    });
+    if !TALLY.with(|tally| lasts(&tally.to_take, bytes)) {
+        ask();
+    }
 }
 
 /// Counts `bytes` that have been freed.
 #[inline]
 pub(super) fn give(bytes: usize) {
-    TALLY.with(|tally| {
-        tally.freed.set(tally.freed.get() + bytes);
-        if tally.freed.get() >= tally.most.get() {
-            tell(tally);
-        }
-    });
+    if !TALLY.with(|tally| lasts(&tally.to_free, bytes)) {
+        tell();
+    }
 }
 
 #[cold]
-fn ask(tally: &Tally) {
-    let taken = tally.taken.get();
-    tell(tally);
+fn ask() {
+    let taken = tell();
     if !LEDGER.allows(taken) && !IS_WRITING.get() {
         LEDGER.record(0, taken);
         halt();
     }
 }
 
+/// Hands the tally in, and gives the bytes that it had taken.
 #[cold]
-fn tell(tally: &Tally) {
+fn tell() -> usize {
     // What a thread frees after its farewell is told at once.
-    let is_alive = FAREWELL.try_with(|_| ()).is_ok();
-    tally.most.set(if is_alive { LEDGER.tally_bytes() } else { 0 });
-    LEDGER.record(tally.taken.take(), tally.freed.take());
+    let next = FAREWELL.try_with(|_| LEDGER.tally_bytes() as isize).unwrap_or(0);
+    TALLY.with(|tally| {
+        let start = tally.start.replace(next);
+        let [taken, freed] =
+            [&tally.to_take, &tally.to_free].map(|left| start.abs_diff(left.replace(next)));
+        LEDGER.record(taken, freed);
+        taken
+    })
+}
+
+/// Out of line, so that freeing a small block is a count and a jump.
+#[cold]
+#[inline(never)]
+fn free_and_tell(free: impl FnOnce()) {
+    free();
+    tell();
 }
 
 /// Leaves the rest to the watchdog. An allocator may not unwind, and a null pointer would abort.
@@ -146,8 +160,11 @@ unsafe impl GlobalAlloc for Counting {
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(block, layout) };
-        give(layout.size() + BLOCK_OVERHEAD);
+        let free = move || unsafe { System.dealloc(block, layout) };
+        match TALLY.with(|tally| lasts(&tally.to_free, layout.size() + BLOCK_OVERHEAD)) {
+            true => free(),
+            false => free_and_tell(free),
+        }
     }
 
     #[inline]
