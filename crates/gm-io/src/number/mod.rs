@@ -6,7 +6,7 @@ mod scan;
 use gm_core::math::ln_in_place;
 
 pub(crate) use exact::{ln_entry, ln_weight};
-pub(crate) use scan::scan;
+pub(crate) use scan::{integer, scan};
 
 /// Collects weights, so that their logarithms can be taken together on vector instructions.
 #[derive(Debug, Default)]

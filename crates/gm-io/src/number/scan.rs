@@ -46,8 +46,9 @@ pub(crate) fn scan(bytes: &[u8], start: usize) -> Option<(f64, usize)> {
     Some((value, at))
 }
 
+/// The digits that start at `start`, and where they end.
 #[inline(always)]
-fn integer(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
+pub(crate) fn integer(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
     let digit = |at: usize| bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&d| d < 10);
     let (mut value, mut at) = (u64::from(digit(start)?), start + 1);
     while let Some(next) = digit(at) {

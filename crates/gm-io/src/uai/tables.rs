@@ -62,6 +62,8 @@ struct Numbers<'w, 'a> {
     scale: Scale,
     /// The entries that the scopes claim in all.
     total: usize,
+    /// The size of the last table, and its value in a block. Most tables repeat it.
+    last_size: (f64, f64),
     block: Block,
     /// How many of the block's values are used.
     used: usize,
@@ -73,7 +75,16 @@ struct Numbers<'w, 'a> {
 impl<'w, 'a> Numbers<'w, 'a> {
     fn new(words: &'w mut Words<'a>, scale: Scale, total: usize) -> Self {
         let block = Block::default();
-        Self { words, scale, total, block, used: 0, ahead: Vec::new().into_iter(), batch: 1 }
+        Self {
+            words,
+            scale,
+            total,
+            last_size: (0.0, 0.0),
+            block,
+            used: 0,
+            ahead: Vec::new().into_iter(),
+            batch: 1,
+        }
     }
 
     /// The unused values of a block, which are none only where the next word needs `words`.
@@ -114,7 +125,11 @@ impl<'w, 'a> Numbers<'w, 'a> {
 
     /// Passes the size of a table, if it is the next number of a block.
     fn skip_size(&mut self, expected: f64) -> bool {
-        let written = if self.scale == Scale::Log { expected } else { expected.ln() };
+        if self.last_size.0 != expected {
+            let written = if self.scale == Scale::Log { expected } else { expected.ln() };
+            self.last_size = (expected, written);
+        }
+        let written = self.last_size.1;
         // The logarithms of two sizes that a file can hold differ by far more than this.
         let is_near = |value: &f64| (value - written).abs() < 1e-13;
         let is_size =

@@ -78,9 +78,17 @@ pub(crate) trait Cursor {
     /// An error at the last word.
     fn error(&self, cause: impl Display) -> Error;
 
+    /// Passes the next word if it is plainly a whole number. Scopes are millions of those.
+    fn plain_integer(&mut self) -> Option<usize> {
+        None
+    }
+
     /// The next word as a whole number.
     #[inline]
     fn integer(&mut self, what: impl Display) -> Result<usize, Error> {
+        if let Some(number) = self.plain_integer() {
+            return Ok(number);
+        }
         self.advance();
         self.current().parse().map_err(|_| self.error(expected(what, self.current())))
     }

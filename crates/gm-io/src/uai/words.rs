@@ -6,6 +6,7 @@ use std::fmt::Display;
 
 use super::tokens::{Cursor, Tokens, is_space};
 use crate::error::Error;
+use crate::number::integer;
 use crate::source::MAX_FILE_BYTES;
 use crate::text::{TextStream, line_ends};
 
@@ -132,6 +133,16 @@ impl Cursor for Words<'_> {
     #[inline]
     fn current(&self) -> &str {
         &self.text[self.start..self.end]
+    }
+
+    #[inline]
+    fn plain_integer(&mut self) -> Option<usize> {
+        let bytes = self.text.as_bytes();
+        let start = self.end + bytes[self.end..].iter().take_while(|&&b| is_space(b)).count();
+        let (number, end) = integer(bytes, start)?;
+        let number = number.try_into().ok().filter(|_| end < self.whole && is_space(bytes[end]))?;
+        (self.start, self.end) = (start, end);
+        Some(number)
     }
 
     #[inline]
