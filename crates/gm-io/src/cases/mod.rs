@@ -1,5 +1,6 @@
 //! Many cases of evidence: a table with a column for each variable and a row for each case.
 
+mod case;
 mod header;
 mod lines;
 mod lookalike;
@@ -11,43 +12,21 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::task::Poll;
 
-use gm_core::{Network, State, Var};
+use gm_core::{Network, Var};
 
+pub use case::Case;
 pub use lines::MAX_LINE_BYTES;
 pub use split::MAX_QUOTED_BYTES;
 
-use crate::error::{Error, quoted};
+use crate::error::Error;
 use crate::source;
 use crate::text::TextStream;
-use header::{Column, Header};
+use header::Header;
 use lines::Lines;
 use split::{Row, Separator, Unsplit, content, is_blank};
 
 /// How many more columns than variables a table may have.
 const MAX_OTHER_COLUMNS: usize = 1 << 16;
-
-/// Ends each carried cell of a case. UTF-8 never holds it.
-const CELL_END: u8 = 0xff;
-
-/// One row of a table of cases.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Case {
-    /// The line on which the row starts, counted from 1.
-    pub line: usize,
-    /// The cell of the `id`, `case` or `IDnum` column, or of a first column without a header.
-    pub label: Option<String>,
-    /// The observations in the order of the columns, or what is wrong with this row.
-    pub evidence: Result<Vec<(Var, State)>, Error>,
-    carried: Vec<u8>,
-}
-
-impl Case {
-    /// One cell for each of [`CaseReader::carried_columns`], even if the row is bad.
-    pub fn carried(&self) -> impl Iterator<Item = &str> {
-        let cells = self.carried.split_inclusive(|&byte| byte == CELL_END);
-        cells.map(|cell| str::from_utf8(&cell[..cell.len() - 1]).expect("a copy of text"))
-    }
-}
 
 /// Reads a table of cases row by row, plain or gzipped, in constant memory.
 ///
@@ -168,7 +147,7 @@ impl<'a> CaseReader<'a> {
             }
             if self.has_one_column() && self.next_line < self.lines.line() {
                 // This is how R and spreadsheets write an empty cell that is alone in its row.
-                let case = self.empty_case(self.next_line);
+                let case = Case::without_evidence(self.next_line);
                 self.next_line += 1;
                 return Poll::Ready(Some(Ok(case)));
             }
@@ -214,72 +193,13 @@ impl<'a> CaseReader<'a> {
         is_blank(text) && (is_misfit() || self.header.has_label && is_empty())
     }
 
-    fn empty_case(&self, line: usize) -> Case {
-        Case { line, label: None, evidence: Ok(Vec::new()), carried: Vec::new() }
-    }
-
     /// The case of the row that was split last.
     fn case(&mut self, split: Result<(), Unsplit>) -> Result<Case, Error> {
-        let mut case = self.empty_case(self.lines.line());
         let Self { network, header, row, lines, .. } = self;
-        let miscounted = || {
-            let (found, wanted) = (row.cell_count(), header.width);
-            format!("the row has {found} cells, but the header has {wanted}")
-        };
-        let mut surplus = row.cells(lines.window()).skip(header.columns.len());
-        let mut fault = split.err().map(Unsplit::cause);
-        if row.cell_count() < header.width || surplus.any(|cell| !content(cell).is_empty()) {
-            fault.get_or_insert_with(miscounted);
+        let mut case = Case::without_evidence(lines.line());
+        if let Some(cause) = case.fill(network, header, row, lines.window(), split)? {
+            case.evidence = Err(self.located(Error::on_line(case.line, cause)));
         }
-        drop(surplus);
-        // Writing every slot and counting the observed ones spares a branch that is hard to predict.
-        let (mut evidence, mut observed) = (vec![(0, 0); header.variables.len()], 0);
-        let cells = row.cells(lines.window()).chain(std::iter::repeat(""));
-        for (column, cell) in header.columns.iter_mut().zip(cells) {
-            match column {
-                Column::Variable(spellings) => match spellings.state(network, cell) {
-                    Ok(state) => {
-                        evidence[observed] = (spellings.var, state.unwrap_or_default());
-                        observed += usize::from(state.is_some());
-                    }
-                    Err(cause) => _ = fault.get_or_insert_with(|| cause.to_string()),
-                },
-                Column::Label => {
-                    case.label = Some(content(cell).trim().to_owned()).filter(|l| !l.is_empty());
-                }
-                Column::Carried { index, suspect } => {
-                    if let Some(var) = suspect.filter(|_| fault.is_none()) {
-                        match states::state(network, var, cell) {
-                            Ok(None) => {}
-                            Ok(Some(_)) => {
-                                let cause = header::misspelt(network, &header.carried[*index], var);
-                                return Err(Error::on_line(header.line, cause));
-                            }
-                            Err(_) => *suspect = None,
-                        }
-                    }
-                    if *index == 0 {
-                        case.carried.reserve(row.length.min(64));
-                    }
-                    case.carried.extend_from_slice(content(cell).as_bytes());
-                    case.carried.push(CELL_END);
-                }
-                Column::Spare if content(cell).is_empty() => {}
-                Column::Spare => {
-                    fault.get_or_insert_with(|| format!("the cell {} has no header", quoted(cell)));
-                }
-            }
-        }
-        evidence.truncate(observed);
-        case.evidence = match fault {
-            None => Ok(evidence),
-            Some(mut cause) => {
-                if split.is_ok() && row.spans_lines {
-                    cause += " (a quoted cell continues this row on the following lines)";
-                }
-                Err(self.located(Error::on_line(case.line, cause)))
-            }
-        };
         Ok(case)
     }
 

@@ -65,6 +65,15 @@ impl Row {
     /// cells before the fault.
     pub fn split(&mut self, text: &str, separator: Separator) -> Result<(), Unsplit> {
         let bytes = text.as_bytes();
+        self.spans_lines = false;
+        if let Separator::Byte(delimiter) = separator
+            && let Some(end) = memchr::memchr3(b'\n', b'\r', b'"', bytes)
+            && bytes[end] != b'"'
+            && end < self.max_cells
+        {
+            self.split_unquoted(&bytes[..end], delimiter);
+            return Ok(());
+        }
         let (first, second) = match separator {
             Separator::Byte(byte) => (byte, byte),
             Separator::Blanks => (b' ', b'\t'),
@@ -74,7 +83,6 @@ impl Row {
         let is_padding = |byte| (byte == b' ' || byte == b'\t') && !ends_cell(byte);
         let after_padding = |at| at + bytes[at..].iter().take_while(|&&b| is_padding(b)).count();
         self.cells.clear();
-        self.spans_lines = false;
         let mut at = 0;
         loop {
             let start = after_padding(at);
@@ -102,6 +110,23 @@ impl Row {
             }
             at += 1;
         }
+    }
+
+    /// The usual row, without a branch: the lengths of cells cannot be predicted.
+    fn split_unquoted(&mut self, line: &[u8], delimiter: u8) {
+        let last = memchr::memchr_iter(delimiter, line).count();
+        self.cells.resize(last + 1, 0..0);
+        let (cells, mut cell) = (&mut self.cells[..], 0);
+        for (at, &byte) in line.iter().enumerate() {
+            cells[cell].end = at;
+            cell += usize::from(byte == delimiter);
+        }
+        cells[last].end = line.len();
+        let mut start = 0;
+        for cell in cells {
+            cell.start = std::mem::replace(&mut start, cell.end + 1);
+        }
+        self.length = line.len();
     }
 }
 

@@ -29,6 +29,10 @@ impl Spellings {
     /// The state that `cell` observes, if any.
     #[inline]
     pub fn state(&mut self, network: &Network, cell: &str) -> Result<Option<State>, NameError> {
+        // An empty key has a dangling pointer, on which a vector `memcmp` takes 100 ns.
+        if cell.is_empty() {
+            return Ok(None);
+        }
         match self.seen.get(cell) {
             Some(&state) => Ok(state),
             None => self.learn(network, cell),
