@@ -66,6 +66,39 @@ pub fn random_problem(rng: &mut Rng) -> Problem {
     Problem::new(&model, &random_query(&model, rng)).expect("a well-formed query")
 }
 
+/// A Bayesian network of up to 12 variables, with its variables, factors and scopes shuffled.
+///
+/// Each network draws its own share of deterministic rows, and each row sums to `row_sum`.
+pub fn random_directed_model(row_sum: f64, rng: &mut Rng) -> Model {
+    let mut model = Model::new(random_model(rng).domains().to_vec()).expect("small domains");
+    let domains = model.domains().to_vec();
+    let mut order: Vec<Var> = (0..domains.len()).collect();
+    order.shuffle(rng);
+    let mut positions: Vec<usize> = (0..order.len()).collect();
+    positions.shuffle(rng);
+    let certain = [0.0, 0.5, 0.9][rng.random_range(0..3)];
+    for position in positions {
+        let mut scope = order[..position].to_vec();
+        scope.shuffle(rng);
+        scope.truncate(rng.random_range(0..4));
+        let (rows, states) = (table_entries(&domains, &scope) as usize, domains[order[position]]);
+        let mut table = Vec::new();
+        for _ in 0..rows {
+            let only = rng.random_bool(certain).then(|| rng.random_range(0..states));
+            let weight =
+                |state| only.map_or(rng.random_range(0.01..1.0), |s| f64::from(s == state));
+            let row: Vec<f64> = (0..states).map(weight).collect();
+            table.extend(row.iter().map(|own| (row_sum * own / row.iter().sum::<f64>()).ln()));
+        }
+        scope.push(order[position]);
+        let (mut axes, mut shuffled) = (scope.clone(), Vec::new());
+        axes.shuffle(rng);
+        Factor { scope: &scope, table: &table }.copy_onto(&domains, &axes, |_| 0, &mut shuffled);
+        model.add_ln_factor(&axes, &shuffled).expect("a well-formed factor");
+    }
+    model
+}
+
 /// The log value of `assignment`, by enumerating the sum variables.
 pub fn value_of(problem: &Problem, assignment: &[State]) -> f64 {
     let summed: Vec<Var> = (0..assignment.len()).filter(|&var| !problem.is_map()[var]).collect();

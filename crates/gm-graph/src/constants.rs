@@ -34,3 +34,10 @@ pub const STARTS: (usize, usize) = (2, 12);
 pub const SMALLER_SIDE: f64 = 0.4;
 /// A pass ends after this many moves in a row that gave no better cut.
 pub const PATIENCE: usize = 200;
+
+// Directed models.
+
+/// What arithmetic can add to the logarithm of a row's sum, for each of its entries.
+pub const ROW_ROUNDING: f64 = 8.0 * f64::EPSILON;
+/// A row whose log sum is higher than this is no distribution, however it was rounded.
+pub const MOST_ROW_EXCESS: f64 = 0.1;

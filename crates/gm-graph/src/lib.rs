@@ -18,6 +18,7 @@
 
 mod bisection;
 mod constants;
+mod directed;
 mod dissection;
 mod join_tree;
 mod min_degree;
@@ -27,6 +28,7 @@ mod order_search;
 mod primal;
 mod pseudo_tree;
 
+pub use directed::directed_bound;
 pub use dissection::hypergraph_order;
 pub use join_tree::{Cluster, JoinTree};
 pub use order::{Constraint, Order, OrderCost, OrderError};

@@ -18,7 +18,6 @@ mod technique;
 
 use constants::{MOST_ROUNDING, ROUNDING_SHARE};
 pub(crate) use evaluate::evaluate;
-use gm_core::math::largest;
 use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
 use part::Part;
 pub use settings::Settings;
@@ -33,10 +32,10 @@ pub fn solve(
     progress: &dyn Progress,
 ) -> Result<(), Stop> {
     check_tolerance(settings.tolerance)?;
+    progress.upper_bound(gm_graph::directed_bound(problem, budget));
     if settings.uses(Technique::LocalSearch) {
         optional(gm_local::first_assignment(problem, budget, progress))?;
     }
-    progress.upper_bound(trivial_bound(problem));
     // Decoding and state bounds keep a few numbers for each state of one variable.
     let _rows =
         budget.reserve(48.0 * problem.domains().iter().max().map_or(0.0, |&most| most as f64))?;
@@ -55,11 +54,4 @@ pub fn solve(
 /// The nats that simplification may spend on tables with rounded entries.
 pub(crate) fn rounding_for(tolerance: f64) -> f64 {
     MOST_ROUNDING.min(ROUNDING_SHARE * tolerance)
-}
-
-/// Every factor at its peak, in every term of the sum.
-fn trivial_bound(problem: &Problem) -> f64 {
-    let peaks: f64 = problem.model().factors().map(|factor| largest(factor.table)).sum();
-    let summed = problem.domains().iter().zip(problem.is_map()).filter(|(_, is_map)| !**is_map);
-    peaks + summed.map(|(&states, _)| (states as f64).ln()).sum::<f64>()
 }
