@@ -2,10 +2,6 @@
 
 use crate::LN_ZERO;
 
-/// The relative difference between two computations of one logarithm that is put down to rounding:
-/// that of ten million additions at their worst, and a thousandth of the default tolerance.
-const ROUNDING: f64 = 1e-9;
-
 /// Proven bounds on a logarithm.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -16,6 +12,10 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// The relative difference between two computations of one logarithm that is put down to
+    /// rounding: that of ten million additions at their worst.
+    pub const ROUNDING: f64 = 1e-9;
+
     /// Nothing is known.
     pub const UNKNOWN: Self = Self { lower: LN_ZERO, upper: f64::INFINITY };
 
@@ -40,7 +40,8 @@ impl Interval {
     #[inline]
     pub fn is_crossed(self) -> bool {
         let is_rounded = || {
-            self.lower.is_finite() && self.lower - self.upper <= ROUNDING * (1.0 + self.lower.abs())
+            self.lower.is_finite()
+                && self.lower - self.upper <= Self::ROUNDING * (1.0 + self.lower.abs())
         };
         !(self.lower <= self.upper || is_rounded())
     }

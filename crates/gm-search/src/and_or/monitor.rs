@@ -1,5 +1,6 @@
 //! One thread's contact with the outside: it reports nodes, and hears of incumbents and stops.
 
+use gm_core::math::larger;
 use gm_core::{Budget, Interval, LN_ZERO, Meter, Progress, Stop};
 
 pub(crate) struct Monitor<'a> {
@@ -46,13 +47,18 @@ impl<'a> Monitor<'a> {
     /// Closes bounds that rounding has crossed. If it may be more than that, `progress` is told.
     #[inline(always)]
     pub fn reconcile(&self, bounds: Interval) -> Interval {
-        if bounds.lower <= bounds.upper {
-            return bounds;
+        // Bounds often cross in their last bits, and a branch on that would be mispredicted.
+        if bounds.lower > bounds.upper + Interval::ROUNDING {
+            self.report_crossing(bounds);
         }
+        Interval { upper: larger(bounds.upper, bounds.lower), ..bounds }
+    }
+
+    #[cold]
+    fn report_crossing(&self, bounds: Interval) {
         if bounds.is_crossed() {
             self.progress.crossed(bounds);
         }
-        Interval::exact(bounds.lower)
     }
 
     #[cold]
