@@ -27,7 +27,7 @@ pub trait Progress: Sync {
     /// The best proven lower bound so far, from any solver. It is cheap to call.
     fn lower_bound(&self) -> f64;
 
-    /// The bounds on some subproblem [are crossed](Interval::is_crossed). Unless the model's
-    /// rounding explains that, one of them is false. Whatever wraps a `Progress` passes this on.
+    /// These bounds on some other quantity may [have crossed](Interval::is_crossed). If they have, by more
+    /// than the model's rounding, one of them is false. Whatever wraps a `Progress` passes this on.
     fn crossed(&self, _bounds: Interval) {}
 }

@@ -4,7 +4,7 @@ use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Price, Scheme};
 use gm_core::{Budget, Problem, Progress, Stop};
 use gm_graph::{Constraint, Order, min_fill};
 
-use crate::Options;
+use crate::{Heuristic, Options};
 
 /// The runs of randomised min-fill behind an order.
 pub(crate) const ORDER_TRIALS: usize = 4;
@@ -17,19 +17,6 @@ const MEMORY_SHARE: f64 = 0.5;
 
 /// The most table entries that a chosen i-bound may compute: a few tenths of a second.
 const MAX_CHOSEN_WORK: f64 = 1e8;
-
-/// A mini-bucket bound that guides search.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-pub enum Heuristic {
-    /// Mini-bucket elimination.
-    Mbe,
-    /// Weighted mini-buckets with moment matching.
-    #[default]
-    WmbMm,
-    /// Weighted mini-buckets with iterative join-graph cost shifting.
-    WmbJg,
-}
 
 impl Heuristic {
     pub(crate) fn scheme(self, options: &Options) -> Scheme {

@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use gm_core::{Best, Incumbent, Progress, Stop};
+use gm_core::{Best, Incumbent, Interval, Progress, Stop};
 
 use crate::answer::is_closed;
 use crate::call::Call;
@@ -40,6 +40,9 @@ pub(crate) fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Resu
         search_time.map_or_else(|| budget.clone(), |time| budget.until(Instant::now() + time));
     let limited = if options.algorithm == Algorithm::Auto { &limited } else { budget };
     let outcome = algorithm::run(problem, options, limited, &incumbent, &mut convergence);
+    if let Err(stop @ (Stop::Invalid(_) | Stop::Internal(_))) = outcome {
+        return Err(stop.into());
+    }
     if let Err(stop @ Stop::Memory { .. }) = outcome {
         let best = incumbent.best();
         let has_bound = options.algorithm == Algorithm::Auto && best.upper_bound < f64::INFINITY;
@@ -61,6 +64,10 @@ pub(crate) fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Resu
     if !is_sum && answer.ln_evidence.is_none() && answer.ln_value.is_some() && work > first_work {
         answer.ln_evidence = ln_evidence(problem, work, budget);
     }
+    // No assignment outweighs the evidence. Unchecked, that would show as a probability of 1.
+    let upper = answer.ln_evidence.filter(|_| !is_sum).unwrap_or(f64::INFINITY);
+    incumbent.crossed(Interval { upper, ..best.value });
+    incumbent.check()?;
     if let Some(count) = options.top {
         top::rank(call, &best, count, &mut answer, watch)?;
     }
@@ -73,10 +80,12 @@ fn sharpen_value(call: &Call<'_>, incumbent: &Incumbent<'_>) {
     let Best { assignment: Some(assignment), value, .. } = incumbent.best() else { return };
     let time = call.started.elapsed().max(MIN_EVALUATION_TIME);
     let budget = call.budget.until(Instant::now() + time);
-    if !is_closed(value, tolerance)
-        && budget.check().is_ok()
-        && let Ok(value) = crate::auto::evaluate(&call.problem, &assignment, tolerance, &budget)
-    {
-        incumbent.solution(&assignment, value);
+    if is_closed(value, tolerance) || budget.check().is_err() {
+        return;
+    }
+    match crate::auto::evaluate(&call.problem, &assignment, tolerance, &budget) {
+        Ok(value) => incumbent.solution(&assignment, value),
+        Err(Stop::Internal(contradiction)) => incumbent.crossed(contradiction.0),
+        Err(_) => {}
     }
 }
