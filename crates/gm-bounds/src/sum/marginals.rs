@@ -77,7 +77,7 @@ impl Batches<'_> {
     ) -> Result<bool, Stop> {
         let is_too_wide = !is_whole && sum.work() > limit - self.spent;
         let trial = if is_too_wide { f64::INFINITY } else { SPLITTING_SHARE * sum.work() };
-        if trial > CHEAP_PLANS * sum.planning_work()
+        if (is_too_wide || sum.work() > CHEAP_PLANS * sum.planning_work())
             && self.split(vars, limit.min(self.spent + trial))?
         {
             return Ok(true);
