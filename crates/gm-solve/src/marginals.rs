@@ -3,7 +3,7 @@
 use gm_bounds::Summation;
 use gm_core::{Interval, LN_ZERO, Network, Query, Stop, Var, math};
 use gm_graph::Constraint;
-use gm_variational::{Method, Report};
+use gm_variational::Method;
 
 use crate::call::Call;
 use crate::{Algorithm, Answer, Error, Status, StoppedBy, auto, named};
@@ -66,13 +66,11 @@ fn along_one_order(call: &Call<'_>) -> Result<Answer, Stop> {
 
 /// Loopy belief propagation.
 fn estimate(call: &Call<'_>) -> Result<Answer, Stop> {
-    let schedule = call.options.variational(Method::SumProduct).schedule;
-    let Some(found) = gm_variational::marginals(&call.problem, &schedule, &call.budget)? else {
+    let settings = call.options.variational(Method::SumProduct).iteration;
+    let Some(found) = gm_variational::marginals(&call.problem, &settings, &call.budget)? else {
         return Ok(exact_answer(Interval::exact(LN_ZERO), Vec::new()));
     };
-    let (converged, best) = (found.convergence.converged.into(), Some(found.convergence));
-    let convergence = Some(Report { starts: 1, converged, best, is_ab_tree: false });
-    let marginals = Some(found.probabilities);
+    let (convergence, marginals) = (Some(found.report()), Some(found.probabilities));
     Ok(Answer { status: Status::Approximate, marginals, convergence, ..Answer::default() })
 }
 

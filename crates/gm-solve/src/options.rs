@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gm_core::{Cancel, Model, check_tolerance};
 use gm_graph::Order;
-use gm_variational::{Method, Schedule};
+use gm_variational::{IterationSettings, Method};
 
 use crate::auto::Technique;
 use crate::{Algorithm, Error, Heuristic};
@@ -145,13 +145,11 @@ impl Options {
 
     /// The defaults of a variational method, under whichever of these options are set.
     pub(crate) fn variational(&self, method: Method) -> gm_variational::Options {
-        let usual = gm_variational::Options::new(method);
-        let schedule = Schedule {
-            iterations: self.iterations.unwrap_or(usual.schedule.iterations),
-            damping: self.damping.unwrap_or(usual.schedule.damping),
-            ..usual.schedule
-        };
-        let restarts = self.restarts.unwrap_or(usual.restarts);
-        gm_variational::Options { method, schedule, restarts, seed: self.seed, gap: self.tolerance }
+        let mut options = gm_variational::Options::new(method);
+        let iteration = self.iterations.map_or(options.iteration, IterationSettings::at_most);
+        options.iteration = self.damping.and_then(|it| iteration.damped(it)).unwrap_or(iteration);
+        options.restarts = self.restarts.unwrap_or(options.restarts);
+        (options.seed, options.gap) = (self.seed, self.tolerance);
+        options
     }
 }

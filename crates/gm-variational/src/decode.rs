@@ -5,16 +5,11 @@
 //! beliefs would mix tied optima, and often have weight zero on deterministic models.
 
 use gm_core::math::{argmax, largest};
-use gm_core::{Budget, LN_ZERO, State, Stop, Var};
+use gm_core::{Budget, LN_ZERO, Meter, State, Stop, Var};
 
 use crate::Engine;
-use crate::engine::TIE;
+use crate::constants::{DECODING_PASSES, TIE};
 use crate::graph::add_to;
-use crate::pace::Pace;
-use crate::support::Support;
-
-/// Passes over the variables. Each starts with those at which the one before had no state left.
-const ATTEMPTS: usize = 8;
 
 /// Which possible state a variable takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +27,7 @@ impl Engine<'_> {
         let mut order = graph.order.clone();
         order.sort_by_key(|&var| !graph.is_map[var]);
         let mut states = vec![0; order.len()];
-        for _ in 0..ATTEMPTS {
+        for _ in 0..DECODING_PASSES {
             let is_stuck = self.fix_in_order(&order, decoding, &mut states, budget)?;
             if !is_stuck.contains(&true) {
                 break;
@@ -50,32 +45,38 @@ impl Engine<'_> {
         states: &mut [State],
         budget: &Budget,
     ) -> Result<Vec<bool>, Stop> {
-        let mut support = Support::new(self.graph, self.beliefs().to_vec(), budget);
-        let mut pace = Pace::new(budget);
+        let (graph, mut meter) = (self.graph, Meter::new(budget));
+        let mut beliefs = self.beliefs().to_vec();
+        let mut live = graph.live_states(&beliefs);
+        // A conflict this early only shows again, at the variables that it leaves stuck.
+        live.propagate(&mut meter)?;
         let mut is_stuck = vec![false; order.len()];
         let mut scores = Vec::new();
         for &var in order {
-            let place = self.graph.states_of(var);
             loop {
-                support.scores[place.clone()].clone_into(&mut scores);
-                pace.spend(scores.len())?;
+                live.commit()
+                    .for_each(|(var, state)| beliefs[graph.states_of(var)][state] = LN_ZERO);
+                beliefs[graph.states_of(var)].clone_into(&mut scores);
+                meter.spend_entries(scores.len())?;
                 if decoding == Decoding::Marginal {
                     let least = largest(&scores) - TIE;
                     scores.iter_mut().filter(|score| **score < least).for_each(|s| *s = LN_ZERO);
                 }
                 if possible(&scores) > 1 {
-                    self.condition(var, &support.scores, &mut scores, &mut pace)?;
+                    self.condition(var, &beliefs, &mut scores, &mut meter)?;
                 }
-                states[var] = argmax(&scores);
-                if support.try_state(var, states[var])? {
+                let state = argmax(&scores);
+                states[var] = state;
+                live.remove_where(var, |other| other != state);
+                if live.propagate(&mut meter)?.is_none() {
                     break;
                 }
-                let left = &mut support.scores[place.clone()];
-                if possible(left) <= 1 || left[states[var]] == LN_ZERO {
+                live.undo(0);
+                if live.counts()[var] <= 1 || !live.is_live(var, state) {
                     is_stuck[var] = true;
                     break;
                 }
-                left[states[var]] = LN_ZERO;
+                live.remove_where(var, |other| other == state);
             }
         }
         Ok(is_stuck)
@@ -87,11 +88,11 @@ impl Engine<'_> {
         var: Var,
         beliefs: &[f64],
         scores: &mut [f64],
-        pace: &mut Pace<'_>,
+        meter: &mut Meter<'_>,
     ) -> Result<(), Stop> {
         let graph = self.graph;
         for &f in graph.incidence.of(var) {
-            pace.spend(graph.factor(f).table.len())?;
+            meter.spend_entries(graph.factor(f).table.len())?;
             let axis = graph.axis_of(f, var);
             for (score, message) in scores.iter_mut().zip(&self.messages(f)[axis.clone()]) {
                 *score -= message;

@@ -14,17 +14,11 @@
 use std::ops::Range;
 
 use gm_core::math::{larger, largest};
-use gm_core::{Budget, Reservation, Stop};
+use gm_core::{Budget, Meter, Reservation, Stop};
 
 use crate::Engine;
+use crate::constants::{INNER_SWEEPS, LOWEST_CORRECTION};
 use crate::contract::{LnSum, expand};
-use crate::pace::Pace;
-
-/// The sum-product sweeps in one round.
-pub const INNER_SWEEPS: usize = 5;
-
-/// Corrections stop falling here, since on graphs with cycles they can grow geometrically.
-const LOWEST_CORRECTION: f64 = -1e12;
 
 /// An engine under [`Rule::Sum`](crate::Rule::Sum), with the corrections for its next round.
 #[derive(Debug)]
@@ -65,15 +59,15 @@ impl<'g> DoubleLoop<'g> {
 
     /// Runs one round without allocating. The result is the largest change of a probability.
     pub fn round(&mut self, damping: f64, budget: &Budget) -> Result<f64, Stop> {
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         self.engine.set_unaries(&self.unaries);
         for (f, rows) in &self.tilted {
-            pace.spend(self.engine.graph.factor(*f).table.len())?;
+            meter.spend_entries(self.engine.graph.factor(*f).table.len())?;
             self.engine.tilt(*f, &self.tilts[rows.clone()]);
         }
         (0..INNER_SWEEPS).try_for_each(|_| self.engine.sweep(damping, budget).map(drop))?;
-        self.correct_factors(&mut pace)?;
-        self.correct_variables(&mut pace)
+        self.correct_factors(&mut meter)?;
+        self.correct_variables(&mut meter)
     }
 
     /// The engine, with the last round's messages and beliefs but the model's own factors.
@@ -83,11 +77,11 @@ impl<'g> DoubleLoop<'g> {
     }
 
     /// The cavities cancel in `τ_f / Π τ_i`, which leaves each row's sum over its messages.
-    fn correct_factors(&mut self, pace: &mut Pace<'_>) -> Result<(), Stop> {
+    fn correct_factors(&mut self, meter: &mut Meter<'_>) -> Result<(), Stop> {
         let graph = self.engine.graph;
         let mut sizes = [0; crate::scratch::MAX_ARITY];
         for &(f, ref rows) in &self.tilted {
-            pace.spend(graph.factor(f).table.len())?;
+            meter.spend_entries(graph.factor(f).table.len())?;
             let (tilts, maximised) = (&mut self.tilts[rows.clone()], graph.split_scope(f).0);
             sizes.iter_mut().zip(maximised).for_each(|(size, &var)| *size = graph.domains()[var]);
             expand::<LnSum>(
@@ -105,12 +99,12 @@ impl<'g> DoubleLoop<'g> {
         Ok(())
     }
 
-    fn correct_variables(&mut self, pace: &mut Pace<'_>) -> Result<f64, Stop> {
+    fn correct_variables(&mut self, meter: &mut Meter<'_>) -> Result<f64, Stop> {
         let graph = self.engine.graph;
         let mut residual = 0.0;
         for (var, &is_map) in graph.is_map.iter().enumerate() {
             let (states, belief) = (graph.states_of(var), self.engine.belief(var));
-            pace.spend(4 * belief.len())?;
+            meter.spend_entries(4 * belief.len())?;
             for (old, new) in
                 self.marginals[states.clone()].iter_mut().zip(self.engine.marginal(var))
             {

@@ -9,13 +9,11 @@
 use gm_core::math::{larger, ln_sum};
 use gm_core::{Budget, LN_ZERO, State, Stop};
 
+use crate::constants::E_SWEEPS;
 use crate::contract::{LnSum, expand};
 use crate::engine::soft_zero;
 use crate::max_part::MaxPart;
-use crate::{Decoding, Engine, Schedule};
-
-/// The most sweeps in one E step. Messages carry over, so later steps need fewer.
-pub const E_SWEEPS: usize = 20;
+use crate::{Decoding, Engine, IterationSettings};
 
 /// An engine under [`Rule::Sum`](crate::Rule::Sum), and the current assignment.
 #[derive(Debug)]
@@ -33,7 +31,9 @@ impl<'g> Em<'g> {
     /// One E step and one M step. The result is 1 if the assignment changed, and else 0.
     pub fn step(&mut self, damping: f64, budget: &Budget) -> Result<f64, Stop> {
         self.clamp();
-        self.engine.converge(&Schedule { damping, ..Schedule::of(E_SWEEPS) }, budget)?;
+        let mut settings = IterationSettings::at_most(E_SWEEPS);
+        settings.damping = damping;
+        self.engine.converge(&settings, budget)?;
         let mut posterior = Vec::new();
         let reduce = |f, rows: &mut [f64]| {
             expected_rows(&mut self.engine, f, &self.assignment, &mut posterior, rows);

@@ -11,19 +11,17 @@
 //! `Σ k_i H(x_i) + Σ k_fp H(x_f | x_p) + Σ_crossing ρ_f H(x_f | x_MAP)` is concave, and at least
 //! `H(x_sum | x_MAP)`. By Shearer's lemma that also holds for any fractional cover by factors.
 
-use gm_core::{Budget, Rng, Stop, Var, seeded};
+use gm_core::{Budget, Meter, Rng, Stop, Var, seeded};
 use petgraph::unionfind::UnionFind;
 use rand::seq::SliceRandom;
 
 use crate::FactorGraph;
+use crate::constants::FORESTS;
 use crate::graph::starts;
-use crate::pace::Pace;
-
-/// The spanning forests that are drawn, unless the first one covers every factor.
-const FORESTS: usize = 8;
 
 /// A distribution over the sum parts of A-B trees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Trees {
     /// Mix-TRW1: a spanning tree of each set of sum variables, with one of its crossing factors.
     Spanning,
@@ -137,12 +135,12 @@ impl Appearances {
         let mut candidates: Vec<usize> = (0..graph.factor_count()).filter(is_drawn).collect();
         candidates.shuffle(rng);
         candidates.sort_by_cached_key(|&f| self.factors[f].ceil() as u8);
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         let mut components = Components::new(graph);
         let mut is_link = vec![false; graph.factor_count()];
         let mut grounded = Vec::new();
         for f in candidates {
-            pace.spend(16)?;
+            meter.spend_entries(16)?;
             let summed = graph.split_scope(f).1;
             if components.join(summed, crosses(graph, f)) {
                 self.factors[f] += 1.0;
@@ -153,7 +151,7 @@ impl Appearances {
         let free = graph.order.iter().filter(|&&var| !graph.is_map[var]);
         let roots = grounded.iter().map(|&var| (var, true)).chain(free.map(|&var| (var, false)));
         for (root, is_grounded) in roots {
-            if walk.grow(root, &mut pace)? {
+            if walk.grow(root, &mut meter)? {
                 self.orient(graph, &mut walk, is_grounded);
             }
         }
@@ -227,13 +225,13 @@ impl<'g> Walk<'g> {
     }
 
     /// Lists the tree of `start` from there, unless it was visited before.
-    fn grow(&mut self, start: Var, pace: &mut Pace<'_>) -> Result<bool, Stop> {
+    fn grow(&mut self, start: Var, meter: &mut Meter<'_>) -> Result<bool, Stop> {
         self.vars.clear();
         self.links.clear();
         self.vars.extend((!self.is_seen[start]).then_some(start));
         let mut visited = 0;
         while let Some(&var) = self.vars.get(visited) {
-            pace.spend(16)?;
+            meter.spend_entries(16)?;
             (self.is_seen[var], visited) = (true, visited + 1);
             for &f in self.graph.incidence.of(var) {
                 if std::mem::take(&mut self.is_link[f]) {

@@ -11,12 +11,12 @@
 use std::ops::Range;
 
 use gm_core::{
-    Budget, Factor, Incidence, LN_ZERO, Model, Problem, Reservation, Stop, Var, table_entries,
+    Budget, Factor, Incidence, LN_ZERO, Meter, Model, Problem, Reservation, Stop, Var,
+    table_entries,
 };
+use gm_simplify::ArcConsistency;
 
 use crate::layout::Layout;
-use crate::pace::Pace;
-use crate::support::Support;
 
 /// The variables and factors that messages pass between. Any number of engines can share it.
 #[derive(Debug)]
@@ -72,11 +72,31 @@ impl FactorGraph {
         graph.largest = (0..graph.factor_count()).fold((0, 0), |(entries, rows), f| {
             (entries.max(graph.messages_of(f).len()), rows.max(graph.rows(f)))
         });
-        match Support::prune(&graph, budget)? {
-            Some(pruned) => graph.unaries = pruned,
-            None => graph.constant = LN_ZERO,
-        }
+        graph.remove_unsupported_states(budget)?;
         Ok(graph)
+    }
+
+    fn remove_unsupported_states(&mut self, budget: &Budget) -> Result<(), Stop> {
+        let mut live = self.live_states(&self.unaries);
+        live.queue_all();
+        if live.counts().contains(&0) || live.propagate(&mut Meter::new(budget))?.is_some() {
+            self.constant = LN_ZERO;
+            return Ok(());
+        }
+        let removed = live.commit().map(|(var, state)| self.states_of(var).start + state);
+        removed.collect::<Vec<_>>().into_iter().for_each(|at| self.unaries[at] = LN_ZERO);
+        Ok(())
+    }
+
+    /// The states whose score is not `-inf`. The loss of the others is yet to be propagated.
+    pub(crate) fn live_states(&self, scores: &[f64]) -> ArcConsistency<'_> {
+        let mut live =
+            ArcConsistency::new(&self.factors, &self.incidence, &|_| LN_ZERO, |f| self.has_zero[f]);
+        for var in 0..self.is_map.len() {
+            let scores = &scores[self.states_of(var)];
+            live.remove_where(var, |state| scores[state] == LN_ZERO);
+        }
+        live
     }
 
     /// Whether the zeros alone prove that every weight is zero. Messages then mean nothing.
@@ -179,10 +199,10 @@ fn merge_factors(problem: &Problem, layout: &Layout, budget: &Budget) -> Result<
     let mut merged = Model::new(domains.to_vec()).expect("a model's own domains");
     merged.reserve_entries(model.entry_count());
     let (mut scope, mut spread) = (Vec::new(), Vec::new());
-    let mut pace = Pace::new(budget);
+    let mut meter = Meter::new(budget);
     for &index in &layout.hosts {
         let host = model.factor(index);
-        pace.spend(host.table.len())?;
+        meter.spend_entries(host.table.len())?;
         host.scope.clone_into(&mut scope);
         scope.sort_by_key(|&var| !problem.is_map()[var]);
         merged.push_with(&scope, |tables| {

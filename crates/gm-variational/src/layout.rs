@@ -1,18 +1,14 @@
 //! Which of a model's factors become nodes of the factor graph, and in what order.
 
-use gm_core::{Budget, Incidence, Model, Stop, Var};
+use gm_core::{Budget, Incidence, Meter, Model, Stop, Var};
 
-use crate::pace::Pace;
+use crate::constants::HOST_CANDIDATES;
 
-/// How many factors are tried as a factor's host, which keeps dense graphs linear.
-const HOST_CANDIDATES: usize = 256;
-
-/// For each variable, the factors over two or more variables that it is in.
-#[derive(Debug)]
 /// A breadth-first walk, along which one sweep in each direction is exact on a tree.
 ///
 /// A factor whose scope lies within another's is that host's guest. Multiplying it in removes a
 /// short cycle, which message passing would count twice.
+#[derive(Debug)]
 pub struct Layout {
     /// All variables, in the order of the walk.
     pub vars: Vec<Var>,
@@ -25,11 +21,11 @@ pub struct Layout {
 impl Layout {
     pub fn new(model: &Model, budget: &Budget) -> Result<Self, Stop> {
         let incidence = Incidence::of_arity(model, 2);
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         let mut next_guest = vec![None; model.factor_count()];
         let mut is_placed = vec![false; model.factor_count()];
         for index in (0..model.factor_count()).filter(|&f| model.factor(f).scope.len() > 1) {
-            pace.spend(HOST_CANDIDATES)?;
+            meter.spend_entries(HOST_CANDIDATES)?;
             let larger = |&guest: &usize| larger_factor(model, &incidence, guest);
             if let Some(host) = std::iter::successors(larger(&index), larger).last() {
                 next_guest[index] = next_guest[host].replace(index);
@@ -42,7 +38,7 @@ impl Layout {
         for root in 0..model.variable_count() {
             vars.extend(first_visit(&mut is_seen, root));
             while let Some(&var) = vars.get(visited) {
-                pace.spend(incidence.of(var).len())?;
+                meter.spend_entries(incidence.of(var).len())?;
                 visited += 1;
                 for host in incidence.of(var).iter().filter_map(|&f| first_visit(&mut is_placed, f))
                 {

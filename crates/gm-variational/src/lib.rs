@@ -1,7 +1,7 @@
 //! Variational marginal MAP, after Liu and Ihler: message passing on truncated free energies.
 //!
-//! [`solve`] runs any [`Method`], and reports only true values and proven bounds. All methods share
-//! one [`Engine`], which [`marginals`], [`guess`] and [`lower_bound`] offer to other solvers.
+//! [`solve`] runs any [`Method`], and reports only true values and proven bounds. [`marginals`]
+//! estimates distributions by loopy belief propagation, on the same engine.
 //!
 //! ```
 //! use gm_core::{Budget, Incumbent, Model, Problem, Query};
@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constants;
 mod contract;
 mod decode;
 mod double_loop;
@@ -32,28 +33,32 @@ mod em;
 mod engine;
 mod forests;
 mod graph;
+mod iteration;
 mod layout;
+mod lower_bound;
+mod marginals;
 mod max_part;
 mod mean_field;
 mod options;
-mod pace;
-mod queries;
-mod schedule;
 mod score;
 mod scratch;
 mod solve;
 mod start;
-mod support;
 mod trw;
 
-pub use decode::Decoding;
-pub use double_loop::DoubleLoop;
-pub use engine::{Engine, Rule};
 pub use forests::Trees;
-pub use graph::FactorGraph;
-pub use mean_field::MeanField;
+pub use iteration::{Convergence, IterationSettings};
+pub use marginals::{Marginals, marginals};
 pub use options::{Method, Options, Report};
-pub use queries::{Marginals, guess, lower_bound, lower_bound_from, marginals};
-pub use schedule::{Convergence, Schedule};
 pub use solve::solve;
-pub use trw::TruncatedTrw;
+
+// The parts that local search, the tests and the benchmarks drive step by step.
+#[doc(hidden)]
+pub use {
+    decode::Decoding,
+    double_loop::DoubleLoop,
+    engine::{Engine, Rule},
+    graph::FactorGraph,
+    mean_field::MeanField,
+    trw::TruncatedTrw,
+};

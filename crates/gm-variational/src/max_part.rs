@@ -3,15 +3,12 @@
 //! Mini-buckets solve it: exactly where it is narrow, and otherwise with an upper bound.
 
 use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme};
-use gm_core::{Budget, Factor, Model, Problem, State, Stop, Var};
+use gm_core::{Budget, Factor, Meter, Model, Problem, State, Stop, Var};
 use gm_graph::{Constraint, min_fill};
 
 use crate::FactorGraph;
+use crate::constants::MAX_PART_ENTRIES;
 use crate::graph::add_to;
-use crate::pace::Pace;
-
-/// The table entries that one solve may compute beyond those of a few sweeps.
-const EXTRA_WORK: usize = 1 << 18;
 
 /// A solver for such problems on one graph, which all have the same scopes.
 #[derive(Debug)]
@@ -43,7 +40,7 @@ impl<'g> MaxPart<'g> {
             Some(plan) => plan,
             None => {
                 let (order, _) = min_fill(&problem, Constraint::None, 1, 0, budget)?;
-                let work = EXTRA_WORK + 2 * self.graph.factors.entry_count();
+                let work = MAX_PART_ENTRIES + 2 * self.graph.factors.entry_count();
                 let entries = (work / self.vars.len().max(1)).max(self.graph.most_rows());
                 let limit = Limit::Entries(entries as f64);
                 self.plan.insert(MiniBucketPlan::new(&problem, &order, limit, budget)?)
@@ -72,9 +69,9 @@ impl<'g> MaxPart<'g> {
         let domains = self.vars.iter().map(|&var| graph.domains()[var]).collect();
         let mut model = Model::new(domains).expect("a model's own domains");
         let (mut unaries, mut scope, mut rows) = (graph.unaries.clone(), Vec::new(), Vec::new());
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         for f in 0..graph.factor_count() {
-            pace.spend(graph.factor(f).table.len())?;
+            meter.spend_entries(graph.factor(f).table.len())?;
             let (maximised, summed) = graph.split_scope(f);
             let table = match (maximised, summed) {
                 ([], _) => continue,

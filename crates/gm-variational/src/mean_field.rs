@@ -10,17 +10,13 @@
 //! mass, and spreads only to states that meet no zero. So `L` is finite if the start's weight is.
 
 use gm_core::math::{argmax, larger};
-use gm_core::{Budget, LN_ZERO, Reservation, State, Stop, Var};
+use gm_core::{Budget, LN_ZERO, Meter, Reservation, State, Stop, Var};
 
 use crate::FactorGraph;
+use crate::constants::MEAN_FIELD_CUTOFF;
 use crate::contract::{Mean, total};
 use crate::graph::add_to;
-use crate::pace::Pace;
 use crate::scratch::Scratch;
-
-/// States this many nats below the best get probability 0. Products of probabilities then cannot
-/// underflow, which would hide a zero of the table.
-const CUTOFF: f64 = 18.0;
 
 /// A product distribution `q` that is a point mass on every MAP variable.
 #[derive(Debug)]
@@ -35,6 +31,7 @@ pub struct MeanField<'g> {
 impl<'g> MeanField<'g> {
     /// The point mass at one state for every variable.
     pub fn new(graph: &'g FactorGraph, states: &[State], budget: &Budget) -> Result<Self, Stop> {
+        assert_eq!(states.len(), graph.is_map.len(), "one state for each variable");
         let most_states = graph.domains().iter().copied().max().unwrap_or(0);
         let words = graph.unaries.len() + most_states + 2 * graph.most_message_entries();
         let _memory = budget.reserve(8.0 * words as f64)?;
@@ -50,13 +47,13 @@ impl<'g> MeanField<'g> {
     /// largest change of a probability.
     pub fn sweep(&mut self, budget: &Budget) -> Result<f64, Stop> {
         let graph = self.graph;
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         let mut residual = 0.0;
         for is_map in [false, true] {
             for var in (0..graph.is_map.len()).filter(|&var| graph.is_map[var] == is_map) {
                 graph.unaries[graph.states_of(var)].clone_into(&mut self.scores);
                 for &f in graph.incidence.of(var) {
-                    pace.spend(graph.factor(f).table.len())?;
+                    meter.spend_entries(graph.factor(f).table.len())?;
                     self.scratch.send::<Mean>(graph, f, &self.probabilities);
                     add_to(&mut self.scores, &self.scratch.outputs[graph.axis_of(f, var)]);
                 }
@@ -74,7 +71,7 @@ impl<'g> MeanField<'g> {
         }
         let is_summed = !self.graph.is_map[var];
         for (state, score) in self.scores.iter_mut().enumerate() {
-            let is_near = is_summed && high - *score < CUTOFF;
+            let is_near = is_summed && high - *score < MEAN_FIELD_CUTOFF;
             *score = match (state == best, is_near) {
                 (true, _) => 1.0,
                 (false, true) => (*score - high).exp(),

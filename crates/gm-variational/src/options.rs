@@ -1,9 +1,11 @@
 //! The methods, their settings, and the report on how they converged.
 
-use crate::{Convergence, Schedule, Trees};
+use crate::constants::RESTARTS;
+use crate::{Convergence, IterationSettings, Trees};
 
 /// A variational method for marginal MAP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Method {
     /// Mixed-product belief propagation on the truncated Bethe objective.
     MixBethe,
@@ -25,7 +27,7 @@ pub enum Method {
 
 impl Method {
     /// Every method, under its name on the command line.
-    pub const ALL: [(&str, Self); 9] = [
+    pub const ALL: &[(&str, Self)] = &[
         ("mix-bethe", Self::MixBethe),
         ("prox-bethe", Self::ProxBethe),
         ("mix-trw1", Self::MixTrw(Trees::Spanning)),
@@ -38,13 +40,14 @@ impl Method {
     ];
 }
 
-/// The settings of [`solve`](crate::solve).
+/// The settings of [`solve`](crate::solve). Start from [`new`](Self::new), and set the fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Options {
     /// The method.
     pub method: Method,
     /// The limits of each start. An iteration is a sweep, a round of the double loop or an EM step.
-    pub schedule: Schedule,
+    pub iteration: IterationSettings,
     /// The starts from random messages that follow the first start.
     pub restarts: usize,
     /// Seeds the restarts, and the trees of [`Method::MixTrw`].
@@ -57,13 +60,15 @@ impl Options {
     /// The defaults of `method`. Those that commit to states early restart five times.
     pub fn new(method: Method) -> Self {
         use Method::{Em, Hybrid, MeanField, MixBethe};
-        let restarts = if matches!(method, MixBethe | MeanField | Em | Hybrid) { 5 } else { 0 };
-        Self { method, schedule: Schedule::default(), restarts, seed: 0, gap: 1e-6 }
+        let restarts =
+            if matches!(method, MixBethe | MeanField | Em | Hybrid) { RESTARTS } else { 0 };
+        Self { method, iteration: IterationSettings::default(), restarts, seed: 0, gap: 1e-6 }
     }
 }
 
 /// How the starts of one call went. Convergence proves nothing about an assignment.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Report {
     /// The starts that ended with a scored assignment.
     pub starts: usize,

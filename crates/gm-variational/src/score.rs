@@ -3,20 +3,12 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use gm_bounds::Summation;
+use gm_bounds::{ExactSum, Summation};
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, State, Stop};
 
-use crate::schedule::share_of;
-use crate::{lower_bound, lower_bound_from};
-
-/// An exact sum may compute this many table entries beyond the model's own: tenths of a second.
-const AFFORDABLE_ENTRIES: f64 = 3e8;
-
-/// The sweeps behind a mean-field bound.
-const BOUND_SWEEPS: usize = 10;
-
-/// How many values are remembered. Restarts often end at the same few assignments.
-const REMEMBERED: usize = 8;
+use crate::constants::{AFFORDABLE_ENTRIES, BOUND_SWEEPS, REMEMBERED, SUM_TIME_SHARE};
+use crate::iteration::share_of;
+use crate::lower_bound::{lower_bound, lower_bound_from};
 
 /// Scores assignments from any thread, and hands them to a [`Progress`].
 pub struct Scorer<'a> {
@@ -47,7 +39,7 @@ impl<'a> Scorer<'a> {
         if let Some(&(_, value)) = known().iter().find(|(other, _)| *other == assignment) {
             return Ok(value);
         }
-        let value = match self.sum(&assignment, &share_of(budget, 0.5)) {
+        let value = match self.sum(&assignment, &share_of(budget, SUM_TIME_SHARE)) {
             Ok(Some(value)) => {
                 self.progress.solution(&assignment, Interval::exact(value));
                 value
@@ -82,10 +74,19 @@ impl<'a> Scorer<'a> {
         let work = AFFORDABLE_ENTRIES + 2.0 * conditioned.model().entry_count() as f64;
         let sum = Summation::within(work).plan(&conditioned, budget);
         // A plan that was stopped, or too large to price, would be so for the next assignment too.
-        if !sum.as_ref().is_ok_and(|sum| sum.work().is_finite()) {
+        let price = sum.as_ref().map_or(f64::INFINITY, ExactSum::work);
+        if price == f64::INFINITY || price > work && !shape_depends_on_assignment(self.problem) {
             self.is_out_of_reach.store(true, Relaxed);
         }
         let sum = sum?;
         (sum.work() <= work).then(|| Ok(sum.ln_total(budget)?.lower)).transpose()
     }
+}
+
+/// Whether an assignment can remove states or edges from the sum, and so make it cheaper.
+fn shape_depends_on_assignment(problem: &Problem) -> bool {
+    problem.model().factors().any(|factor| {
+        let summed = factor.scope.iter().filter(|&&var| !problem.is_map()[var]).count();
+        summed < factor.scope.len() && (summed > 1 || factor.table.contains(&LN_ZERO))
+    })
 }

@@ -2,17 +2,13 @@
 
 use gm_core::{Budget, Progress, State, Stop, seeded};
 
-use crate::double_loop::INNER_SWEEPS;
-use crate::em::{E_SWEEPS, Em};
+use crate::constants::{CHECKPOINT_GROWTH, E_SWEEPS, FIRST_CHECKPOINT, INNER_SWEEPS};
+use crate::em::Em;
 use crate::score::Scorer;
 use crate::{
     Convergence, Decoding, DoubleLoop, Engine, FactorGraph, MeanField, Method, Options, Rule,
     Trees, TruncatedTrw,
 };
-
-/// After sweeping this many entries, and each time four times as many, a start reports where it
-/// stands. A long run that is cancelled then has an answer.
-const FIRST_CHECKPOINT: usize = 1 << 25;
 
 /// What the starts of one call share.
 pub struct Context<'a> {
@@ -96,9 +92,9 @@ impl<'a> Context<'a> {
 
     fn iterate<I: Iteration>(&self, iteration: &mut I) -> Result<Convergence, Stop> {
         let (mut work, mut checkpoint) = (0, FIRST_CHECKPOINT);
-        self.options.schedule.run(self.budget, |damping, budget| {
+        self.options.iteration.run(self.budget, |damping, budget| {
             if work >= checkpoint {
-                checkpoint = 4 * work;
+                checkpoint = CHECKPOINT_GROWTH * work;
                 self.scorer.score(&iteration.states(budget)?, budget)?;
             }
             work += I::SWEEPS * self.graph.factors.entry_count();

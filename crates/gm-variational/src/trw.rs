@@ -12,11 +12,10 @@
 //! At a fixed point `U` meets the free energy, and on an A-B tree it is the optimum.
 
 use gm_core::math::ln_sum;
-use gm_core::{Budget, LN_ZERO, Reservation, Stop};
+use gm_core::{Budget, LN_ZERO, Meter, Reservation, Stop};
 
 use crate::forests::{Appearances, Trees};
 use crate::max_part::MaxPart;
-use crate::pace::Pace;
 use crate::{Engine, FactorGraph, Rule};
 
 /// The weights of a distribution over A-B trees, and the bound that goes with them.
@@ -69,10 +68,10 @@ impl<'g> TruncatedTrw<'g> {
         assert!(std::ptr::eq(graph, engine.graph), "the engine is on another graph");
         let mut root_shares = vec![1.0; graph.is_map.len()];
         let (mut bound, mut changes) = (graph.constant, Vec::new());
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         for (f, &weight) in self.appearances.factors.iter().enumerate().filter(|f| *f.1 > 0.0) {
             assert!(weight == engine.weight(f), "the engine has other weights");
-            pace.spend(graph.factor(f).table.len())?;
+            meter.spend_entries(graph.factor(f).table.len())?;
             let (maximised, summed) = graph.split_scope(f);
             summed.iter().for_each(|&var| root_shares[var] -= weight);
             if !maximised.is_empty() {

@@ -6,8 +6,7 @@ use common::random_tree;
 use gm_core::testing::{all_values, at_most, optimum, random_problem, value_of};
 use gm_core::{Budget, LN_ZERO, Odometer, Problem, State, seeded};
 use gm_variational::{
-    Decoding, Engine, FactorGraph, MeanField, Rule, Schedule, guess, lower_bound, lower_bound_from,
-    marginals,
+    Decoding, Engine, FactorGraph, IterationSettings, MeanField, Rule, marginals,
 };
 use rand::RngExt;
 
@@ -63,7 +62,8 @@ fn sum_product_gives_the_marginals_of_a_tree() {
     for seed in 0..150 {
         let problem = random_tree(&mut seeded(seed), false);
         let total = optimum(&with_map(&problem, |_| false));
-        let found = marginals(&problem, &Schedule::default(), &Budget::unlimited()).unwrap();
+        let found =
+            marginals(&problem, &IterationSettings::default(), &Budget::unlimited()).unwrap();
         assert_eq!(found.is_none(), total == LN_ZERO, "{seed}");
         let Some(found) = found else { continue };
         assert!(found.convergence.converged && found.convergence.iterations <= 3, "{seed}");
@@ -82,8 +82,15 @@ fn sum_product_gives_the_marginals_of_a_tree() {
 fn max_product_finds_the_heaviest_state_of_a_tree() {
     for seed in 0..300 {
         let problem = with_map(&random_tree(&mut seeded(seed), false), |_| true);
-        let states = guess(&problem, Rule::Max, 20, &Budget::unlimited()).unwrap();
-        let weight = states.map_or(LN_ZERO, |states| problem.model().ln_weight(&states));
+        let budget = Budget::unlimited();
+        let graph = FactorGraph::new(&problem, &budget).unwrap();
+        let mut weight = LN_ZERO;
+        if !graph.is_infeasible() {
+            let mut engine = Engine::new(&graph, Rule::Max, &budget).unwrap();
+            engine.converge(&IterationSettings::at_most(20), &budget).unwrap();
+            let states = engine.decode(Decoding::Conditional, &budget).unwrap();
+            weight = problem.model().ln_weight(&states);
+        }
         assert!(at_most(optimum(&problem), weight), "{seed}");
     }
 }
@@ -103,7 +110,10 @@ fn mixed_product_is_exact_on_ab_trees() {
         let rule = if seed % 2 == 0 && (is_mild || !has_zeros) { Rule::Mixed } else { Rule::Tree };
         if !graph.is_infeasible() {
             let mut engine = Engine::new(&graph, rule, &budget).unwrap();
-            assert!(engine.converge(&Schedule::default(), &budget).unwrap().converged, "{seed}");
+            assert!(
+                engine.converge(&IterationSettings::default(), &budget).unwrap().converged,
+                "{seed}"
+            );
             let states = engine.decode(Decoding::Marginal, &budget).unwrap();
             assert!(at_most(best, value_of(&problem, &states)), "{seed}");
         }
@@ -124,8 +134,8 @@ fn no_single_change_improves_a_fixed_point_of_mixed_product() {
         }
         let mut engine = Engine::new(&graph, Rule::Mixed, &budget).unwrap();
         engine.randomize(rng);
-        let schedule = Schedule { tolerance: 1e-11, ..Schedule::default() };
-        let converged = engine.converge(&schedule, &budget).unwrap().converged;
+        let settings = IterationSettings::default().until(1e-11);
+        let converged = engine.converge(&settings, &budget).unwrap().converged;
         let is_decided = |var| {
             let high = gm_core::math::largest(engine.belief(var));
             engine.belief(var).iter().filter(|&&belief| belief > high - 1e-6).count() == 1
@@ -173,24 +183,5 @@ fn mean_field_never_falls_and_stays_below_the_value() {
             assert!(at_most(bound, value_of(&problem, &field.states())), "{seed}");
             before = bound;
         }
-    }
-}
-
-#[test]
-fn lower_bounds_are_valid_and_finite_despite_zeros() {
-    let budget = Budget::unlimited();
-    for seed in 0..600 {
-        let rng = &mut seeded(seed);
-        let problem = random_problem(rng);
-        let states = random_states(&problem, rng);
-        let value = value_of(&problem, &states);
-        let bound = lower_bound(&problem, &states, 10, &budget).unwrap();
-        assert!(at_most(bound, value), "{seed}: {bound} is above {value}");
-        assert_eq!(bound == LN_ZERO, value == LN_ZERO, "{seed}");
-        let quick = lower_bound_from(&problem, &states, 10, &budget).unwrap();
-        assert!(
-            at_most(quick, value) && problem.model().ln_weight(&states) - 1e-6 <= quick,
-            "{seed}"
-        );
     }
 }

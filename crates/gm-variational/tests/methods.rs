@@ -6,7 +6,8 @@ use common::random_tree;
 use gm_core::testing::{assert_solved, assert_sound, at_most, optimum, random_problem};
 use gm_core::{Best, Budget, Cancel, Incumbent, LN_ZERO, Model, Problem, Query, Rng, Stop, seeded};
 use gm_variational::{
-    DoubleLoop, FactorGraph, Method, Options, Report, Rule, Schedule, Trees, TruncatedTrw, solve,
+    DoubleLoop, FactorGraph, IterationSettings, Method, Options, Report, Rule, Trees, TruncatedTrw,
+    solve,
 };
 use rand::RngExt;
 
@@ -16,6 +17,12 @@ fn run(problem: &Problem, options: &Options) -> (Best, Report) {
     let (incumbent, mut report) = (Incumbent::default(), Report::default());
     solve(problem, options, &Budget::unlimited(), &incumbent, &mut report).unwrap();
     (incumbent.best(), report)
+}
+
+fn restarting(method: Method, restarts: usize) -> Options {
+    let mut options = Options::new(method);
+    options.restarts = restarts;
+    options
 }
 
 /// Binary variables with a random factor on each edge.
@@ -39,14 +46,22 @@ fn every_method_is_sound_under_random_options() {
         let problem = random_problem(rng);
         let (name, method) = Method::ALL[seed as usize % Method::ALL.len()];
         let iterations = [0, 1, 3, 30, 300][rng.random_range(0..5)];
-        let schedule = Schedule { damping: rng.random_range(0.0..0.9), ..Schedule::of(iterations) };
+        let iteration = IterationSettings::at_most(iterations).damped(rng.random_range(0.0..0.9));
         let restarts = rng.random_range(0..3);
-        let (best, report) =
-            run(&problem, &Options { schedule, restarts, seed, ..Options::new(method) });
+        let mut options = restarting(method, restarts);
+        (options.iteration, options.seed) = (iteration.unwrap(), seed);
+        let (best, report) = run(&problem, &options);
         assert_sound(&problem, &best, (seed, name));
         assert!(best.assignment.is_none() || best.value.gap() < 1e-9, "{seed} {name}: {best:?}");
         let starts = if report.is_ab_tree { 1 } else { restarts + 1 };
         assert!(report.starts == starts || best.upper_bound == LN_ZERO, "{seed} {name}");
+    }
+}
+
+#[test]
+fn a_damping_under_which_messages_could_diverge_is_refused() {
+    for damping in [-0.1, 1.0, f64::INFINITY, f64::NAN] {
+        assert_eq!(IterationSettings::default().damped(damping), None);
     }
 }
 
@@ -132,8 +147,7 @@ fn em_never_falls_where_both_steps_are_exact() {
     let mut gains = 0;
     for seed in 0..200 {
         let problem = random_tree(&mut seeded(seed), false);
-        let value =
-            |method| run(&problem, &Options { restarts: 0, ..Options::new(method) }).0.value;
+        let value = |method| run(&problem, &restarting(method, 0)).0.value;
         let (start, end) = (value(Method::SumProduct).lower, value(Method::Em).lower);
         assert!(start - 1e-6 <= end, "{seed}: from {start} to {end}");
         gains += usize::from(end > start + 1e-6);
@@ -151,7 +165,7 @@ fn a_sum_too_wide_gets_a_lower_bound_and_no_value() {
 #[test]
 fn threads_and_scarce_memory_do_not_change_the_value() {
     let problem = complete_graph(14, 7, &mut seeded(2));
-    let options = Options { restarts: 12, ..Options::new(Method::MixBethe) };
+    let options = restarting(Method::MixBethe, 12);
     let on = |threads, bytes| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let (incumbent, mut report) = (Incumbent::default(), Report::default());
@@ -171,7 +185,7 @@ fn a_cancelled_run_keeps_its_best() {
     let cancel = Cancel::default();
     let stop = |_: &Best| cancel.cancel();
     let incumbent = Incumbent::watched(&stop);
-    let options = Options { restarts: usize::MAX, ..Options::new(Method::MixBethe) };
+    let options = restarting(Method::MixBethe, usize::MAX);
     let budget = Budget::unlimited().cancelled_by(&cancel);
     let outcome = solve(&problem, &options, &budget, &incumbent, &mut Report::default());
     assert_eq!(outcome, Err(Stop::Interrupted));

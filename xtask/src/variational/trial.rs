@@ -27,7 +27,8 @@ pub fn run(problem: &Problem, seed: u64) -> Result<Vec<Outcome>> {
     let budget = Budget::unlimited();
     let optimum = optimum(problem, &budget)?;
     let outcome = |&(name, method): &(&str, Method)| {
-        let (options, incumbent) = (Options { seed, ..Options::new(method) }, Incumbent::default());
+        let (mut options, incumbent) = (Options::new(method), Incumbent::default());
+        options.seed = seed;
         gm_variational::solve(problem, &options, &budget, &incumbent, &mut Report::default())?;
         let best = incumbent.best();
         let (loss, excess) = (optimum - best.value.lower, best.upper_bound - optimum);

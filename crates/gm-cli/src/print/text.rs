@@ -83,7 +83,7 @@ pub fn answer(
 }
 
 fn convergence(report: &ConvergenceReport) -> Option<String> {
-    let &ConvergenceReport { starts, converged, best, is_ab_tree } = report;
+    let &ConvergenceReport { starts, converged, best, is_ab_tree, .. } = report;
     let Convergence { iterations, residual, .. } = best?;
     let ending = format!("iteration {iterations}, residual {residual:.1e}");
     Some(match (starts, converged) {

@@ -9,7 +9,7 @@ fn every_method_reports_a_true_value_and_only_trw_a_bound() {
     let desk = Desk::new();
     desk.write_graph("ring.uai", 6, &[(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (0, 5)], 2);
     let optimum = desk.json("solve ring.uai")["ln_value"].as_f64().unwrap();
-    for (name, method) in Method::ALL {
+    for &(name, method) in Method::ALL {
         let answer = desk.json(&format!("solve ring.uai --algorithm {name} --restarts 2"));
         desk.write("answer.json", &answer.to_string());
         let value = desk.json("evaluate ring.uai answer.json")["ln_value"].as_f64().unwrap();

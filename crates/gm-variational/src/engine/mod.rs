@@ -14,40 +14,22 @@
 
 mod potentials;
 mod probe;
+mod rule;
 mod sweep;
 mod update;
 
 use gm_core::math::ln_sum;
-use gm_core::{Budget, Reservation, Rng, Stop, Table, Var};
+use gm_core::{Budget, Meter, Reservation, Rng, Stop, Table, Var};
 use rand::RngExt;
 
 use crate::FactorGraph;
+use crate::constants::RANDOM_SPREAD;
 use crate::contract::{LnSum, expand};
 use crate::graph::add_to;
-use crate::pace::Pace;
 use crate::scratch::Scratch;
 use potentials::Potentials;
 pub(crate) use potentials::soft_zero;
-pub(crate) use update::TIE;
-
-/// Random log messages lie within this distance of zero.
-const RANDOM_SPREAD: f64 = 1.0;
-
-/// How a factor eliminates its variables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
-    /// Sum-product: every variable is summed.
-    Sum,
-    /// Max-product: every variable is maximised.
-    Max,
-    /// Mixed-product: a sum variable hears only of the best states of MAP variables.
-    Mixed,
-    /// Jiang, Rai and Daumé's rule: each variable is summed or maximised, whoever listens.
-    Hybrid,
-    /// [`Hybrid`](Self::Hybrid) with zeros kept exact, where the other rules soften them to tiny
-    /// weights. It is meant for A-B trees, on which two sweeps give exact beliefs of MAP variables.
-    Tree,
-}
+pub use rule::Rule;
 
 /// Messages and beliefs on a feasible [`FactorGraph`].
 #[derive(Debug)]
@@ -91,6 +73,7 @@ impl<'g> Engine<'g> {
         engine.beliefs.copy_from_slice(&graph.unaries);
         for (f, node) in engine.potentials.nodes.iter_mut().enumerate() {
             node.weight = weight(f);
+            assert!(node.weight > 0.0 && node.weight.is_finite(), "a weight must be positive");
         }
         engine.set_rule(rule, budget)?;
         Ok(engine)
@@ -99,10 +82,10 @@ impl<'g> Engine<'g> {
     /// Changes the rule and keeps the messages. After an error it has to be set again.
     pub fn set_rule(&mut self, rule: Rule, budget: &Budget) -> Result<(), Stop> {
         self.potentials.rule = rule;
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         (0..self.graph.factor_count()).try_for_each(|f| {
             self.potentials.load(self.graph, f, &[]);
-            pace.spend(self.graph.factor(f).table.len())
+            meter.spend_entries(self.graph.factor(f).table.len())
         })
     }
 

@@ -6,16 +6,10 @@
 use gm_core::math::{exp_in_place, larger, largest};
 use gm_core::{Budget, LN_ZERO, Stop, Table};
 
-use super::Rule;
+use super::rule::Rule;
 use crate::FactorGraph;
+use crate::constants::{LINEAR_RANGE, ZERO_DEPTH};
 use crate::graph::starts;
-
-/// How far a softened zero lies below the smallest weight of its table, in nats.
-const ZERO_DEPTH: f64 = 30.0;
-
-/// The widest table that is held as plain weights, in nats. A message entry is then at least
-/// `e^-600`, and what underflows beside it is below its rounding.
-const LINEAR_RANGE: f64 = 300.0;
 
 /// How one factor takes part.
 #[derive(Clone, Copy, Debug)]

@@ -2,13 +2,12 @@
 
 use gm_core::math::{larger, largest};
 use gm_core::simd::{Level, Simd, dispatch};
-use gm_core::{Budget, LN_ZERO, Stop};
+use gm_core::{Budget, LN_ZERO, Meter, Stop};
 
 use super::potentials::Potentials;
 use super::update::Update;
 use super::{Engine, Rule};
 use crate::FactorGraph;
-use crate::pace::Pace;
 use crate::scratch::{MAX_ARITY, Scratch};
 
 impl Engine<'_> {
@@ -52,14 +51,14 @@ impl Sweep<'_> {
         budget: &Budget,
     ) -> Result<(), Stop> {
         let count = self.graph.factor_count();
-        let mut pace = Pace::new(budget);
+        let mut meter = Meter::new(budget);
         let mut sizes = [0; MAX_ARITY];
         scratch.inputs.resize(self.graph.most_message_entries(), 0.0);
         scratch.outputs.resize(self.graph.most_message_entries(), 0.0);
         for position in 0..count {
             let f = if forward { position } else { count - 1 - position };
             let factor = self.graph.factor(f);
-            pace.spend(factor.table.len())?;
+            meter.spend_entries(factor.table.len())?;
             if factor.table.len() == 4 {
                 // With constant sizes the same code unrolls, and runs in registers.
                 self.send(simd, f, &[2, 2], &mut [0.0; 4], &mut [0.0; 4], &mut [0.0; 6]);

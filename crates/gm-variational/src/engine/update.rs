@@ -8,10 +8,8 @@ use std::f64::consts::LOG2_E;
 
 use gm_core::simd::{self, Simd};
 
+use crate::constants::TIE;
 use crate::contract::{LnMax, LnSum, Max, Semiring, Sum, contract, expand, total};
-
-/// Log beliefs this close count as equal.
-pub const TIE: f64 = 1e-9;
 
 /// One factor, ready to send.
 #[derive(Clone, Copy)]

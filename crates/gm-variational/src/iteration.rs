@@ -5,30 +5,25 @@ use std::time::Instant;
 use gm_core::{Budget, Stop};
 
 use crate::Engine;
+use crate::constants::{DAMPING, ITERATIONS, MOST_UNDAMPED, RESIDUAL, TIME_SHARE, UNDAMPED_ONE_IN};
 
-/// The share of the time left that an iteration may use. The rest is for reading off its result.
-const TIME_SHARE: f64 = 0.6;
-
-/// The limits of a fixed-point iteration.
+/// The limits and the damping of a fixed-point iteration.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Schedule {
-    /// The most iterations.
-    pub iterations: usize,
-    /// The share of its old value that a log message keeps, from 0 up to but excluding 1. The first
-    /// fifth of the iterations, and 20 at most, are not damped: most models settle faster so.
-    pub damping: f64,
-    /// The iteration has converged once its residual is at most this.
-    pub tolerance: f64,
+pub struct IterationSettings {
+    iterations: usize,
+    pub(crate) damping: f64,
+    tolerance: f64,
 }
 
-impl Default for Schedule {
+impl Default for IterationSettings {
     fn default() -> Self {
-        Self::of(100)
+        Self::at_most(ITERATIONS)
     }
 }
 
 /// How an iteration ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Convergence {
     /// The iterations that were completed.
     pub iterations: usize,
@@ -38,10 +33,24 @@ pub struct Convergence {
     pub converged: bool,
 }
 
-impl Schedule {
+impl IterationSettings {
     /// At most this many iterations, with the default damping and tolerance.
-    pub const fn of(iterations: usize) -> Self {
-        Self { iterations, damping: 0.5, tolerance: 1e-6 }
+    pub const fn at_most(iterations: usize) -> Self {
+        Self { iterations, damping: DAMPING, tolerance: RESIDUAL }
+    }
+
+    /// The same, where a log message keeps this share of its old value. The first fifth of the
+    /// iterations, and 20 at most, are not damped.
+    ///
+    /// It is `None` unless the share is from 0 up to but excluding 1, since messages could diverge.
+    pub fn damped(self, damping: f64) -> Option<Self> {
+        (0.0..1.0).contains(&damping).then_some(Self { damping, ..self })
+    }
+
+    /// The same, converged once the residual is at most `tolerance`.
+    #[must_use]
+    pub const fn until(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
     }
 
     /// Repeats `step`, which takes the damping and returns its residual.
@@ -53,7 +62,7 @@ impl Schedule {
         mut step: impl FnMut(f64, &Budget) -> Result<f64, Stop>,
     ) -> Result<Convergence, Stop> {
         let share = share_of(budget, TIME_SHARE);
-        let undamped = (self.iterations / 5).min(20);
+        let undamped = (self.iterations / UNDAMPED_ONE_IN).min(MOST_UNDAMPED);
         let mut state = Convergence { iterations: 0, residual: f64::INFINITY, converged: false };
         while state.iterations < self.iterations && !state.converged {
             let damping = if state.iterations < undamped { 0.0 } else { self.damping };
@@ -75,8 +84,12 @@ pub(crate) fn share_of(budget: &Budget, share: f64) -> Budget {
 }
 
 impl Engine<'_> {
-    /// Sweeps until the messages settle, the schedule ends, or most of the time is used.
-    pub fn converge(&mut self, schedule: &Schedule, budget: &Budget) -> Result<Convergence, Stop> {
-        schedule.run(budget, |damping, budget| self.sweep(damping, budget))
+    /// Sweeps until the messages settle, the iterations are used up, or most of the time is used.
+    pub fn converge(
+        &mut self,
+        settings: &IterationSettings,
+        budget: &Budget,
+    ) -> Result<Convergence, Stop> {
+        settings.run(budget, |damping, budget| self.sweep(damping, budget))
     }
 }
