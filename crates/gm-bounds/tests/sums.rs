@@ -165,3 +165,17 @@ fn a_sum_past_the_limit_is_not_run() {
     assert_eq!(summation.ln_total(&problem, &budget), Ok(None));
     assert_eq!(summation.marginals(&problem, |_| true, &budget), Ok(None));
 }
+
+#[test]
+fn an_earlier_plan_of_any_shape_leaves_the_total_right() {
+    let budget = Budget::unlimited();
+    let sum_of = |side, seed| gm_core::testing::grid_problem(side, 1, &mut seeded(seed));
+    let earlier = Summation::within(1e9).plan(&sum_of(8, 0), &budget).unwrap();
+    for (side, seed) in [(8, 1), (7, 2), (9, 3)] {
+        let (problem, summation) = (sum_of(side, seed), Summation::within(1e9).seeded(seed));
+        let truth = summation.ln_total(&problem, &budget).unwrap().unwrap();
+        let again = summation.after(Some(&earlier)).plan(&problem, &budget).unwrap();
+        assert!(close(again.ln_total(&budget).unwrap().lower, truth.lower));
+        assert_eq!(again.work() == earlier.work(), side == 8);
+    }
+}

@@ -1,7 +1,7 @@
 //! The true value of a decoded assignment, or else a proven lower bound. A free energy is neither.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use gm_bounds::{ExactSum, Summation};
 use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, State, Stop};
@@ -14,13 +14,21 @@ use crate::lower_bound::{lower_bound, lower_bound_from};
 pub struct Scorer<'a> {
     problem: &'a Problem,
     progress: &'a dyn Progress,
+    /// The first sum's plan. Most assignments leave a sum of the same shape.
+    first: OnceLock<ExactSum>,
     is_out_of_reach: AtomicBool,
     known: Mutex<Vec<(Vec<State>, f64)>>,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(problem: &'a Problem, progress: &'a dyn Progress) -> Self {
-        Self { problem, progress, is_out_of_reach: false.into(), known: Mutex::default() }
+        Self {
+            problem,
+            progress,
+            first: OnceLock::new(),
+            is_out_of_reach: false.into(),
+            known: Mutex::default(),
+        }
     }
 
     /// Reports `states`, which covers the sum variables too, with only its own weight as the proof.
@@ -72,21 +80,14 @@ impl<'a> Scorer<'a> {
         let _copy = budget.reserve(self.problem.model().bytes() as f64)?;
         let conditioned = self.problem.conditioned_on(assignment);
         let work = AFFORDABLE_ENTRIES + 2.0 * conditioned.model().entry_count() as f64;
-        let sum = Summation::within(work).plan(&conditioned, budget);
+        let sum = Summation::within(work).after(self.first.get()).plan(&conditioned, budget);
         // A plan that was stopped, or too large to price, would be so for the next assignment too.
-        let price = sum.as_ref().map_or(f64::INFINITY, ExactSum::work);
-        if price == f64::INFINITY || price > work && !shape_depends_on_assignment(self.problem) {
+        if !sum.as_ref().is_ok_and(|sum| sum.work().is_finite()) {
             self.is_out_of_reach.store(true, Relaxed);
         }
         let sum = sum?;
-        (sum.work() <= work).then(|| Ok(sum.ln_total(budget)?.lower)).transpose()
+        let total = (sum.work() <= work).then(|| sum.ln_total(budget));
+        self.first.get_or_init(|| sum);
+        Ok(total.transpose()?.map(|total| total.lower))
     }
-}
-
-/// Whether an assignment can remove states or edges from the sum, and so make it cheaper.
-fn shape_depends_on_assignment(problem: &Problem) -> bool {
-    problem.model().factors().any(|factor| {
-        let summed = factor.scope.iter().filter(|&&var| !problem.is_map()[var]).count();
-        summed < factor.scope.len() && (summed > 1 || factor.table.contains(&LN_ZERO))
-    })
 }

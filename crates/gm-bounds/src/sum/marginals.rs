@@ -26,7 +26,7 @@ pub struct ExactMarginals {
     pub probabilities: Vec<Vec<f64>>,
 }
 
-impl Summation {
+impl Summation<'_> {
     /// The marginals of all wanted variables, unless they exceed the limit or the memory.
     pub fn marginals(
         &self,
@@ -49,7 +49,7 @@ impl Summation {
 }
 
 struct Batches<'a> {
-    planner: Planner,
+    planner: Planner<'a>,
     problem: &'a Problem,
     budget: &'a Budget,
     spent: f64,

@@ -31,15 +31,15 @@ pub use value::evaluate_with;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Summation {
+pub struct Summation<'a> {
     work: f64,
-    planner: Planner,
+    planner: Planner<'a>,
 }
 
-impl Summation {
+impl<'a> Summation<'a> {
     /// Sums that take at most about this much work.
     pub fn within(work: f64) -> Self {
-        Self { work, planner: Planner { seed: 0, rounding: 0.0 } }
+        Self { work, planner: Planner { seed: 0, rounding: 0.0, earlier: None } }
     }
 
     /// The same, with another seed for the search for an order.
@@ -54,6 +54,13 @@ impl Summation {
     #[must_use]
     pub fn tolerating(mut self, nats: f64) -> Self {
         self.planner.rounding = nats.max(0.0);
+        self
+    }
+
+    /// The same, where a sum that simplifies to the shape of `earlier` takes over its order.
+    #[must_use]
+    pub fn after(mut self, earlier: Option<&'a ExactSum>) -> Self {
+        self.planner.earlier = earlier;
         self
     }
 

@@ -1,6 +1,6 @@
 //! The cheapest form of a sum, and its price. No table of the sum exists yet.
 
-use gm_core::{Budget, Interval, Model, Problem, Reservation, Stop};
+use gm_core::{Budget, Interval, Model, Problem, Reservation, Stop, Var};
 use gm_graph::{Constraint, OrderSearch};
 use gm_simplify::{Lift, regroup, simplify_sum};
 
@@ -19,6 +19,8 @@ pub struct ExactSum {
     pub(super) lifts: Vec<Lift>,
     pub(super) orders: OrderSearch,
     planning_work: f64,
+    /// The search for an order is over.
+    is_ordered: bool,
     memory: Reservation,
 }
 
@@ -64,7 +66,8 @@ impl ExactSum {
     /// Runs min-fill again, as often as a sum of at most `work` can repay.
     pub(super) fn improve_order(&mut self, work: f64, budget: &Budget) -> Result<(), Stop> {
         let (entries, trial) = (self.work(), setup_work(self.problem.model()));
-        if entries < MOST_ORDER_GAIN * work && trial > 0.0 {
+        let is_due = !std::mem::replace(&mut self.is_ordered, true);
+        if is_due && entries < MOST_ORDER_GAIN * work && trial > 0.0 {
             let trials =
                 (ORDERING_SHARE * entries.min(work) / trial).min(MOST_ORDER_TRIALS).floor();
             self.orders.improve(trials as usize, budget)?;
@@ -80,13 +83,15 @@ impl ExactSum {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Planner {
+pub(super) struct Planner<'a> {
     pub seed: u64,
     /// The nats that may be spent on tables whose rows were rounded.
     pub rounding: f64,
+    /// A plan whose order serves again, if a sum has its shape.
+    pub earlier: Option<&'a ExactSum>,
 }
 
-impl Planner {
+impl Planner<'_> {
     /// A plan with one run of min-fill, from which the kept variables' marginals can be read.
     pub fn plan(
         self,
@@ -142,14 +147,27 @@ impl Planner {
         budget: &Budget,
     ) -> Result<ExactSum, Stop> {
         let bytes = problem.model().bytes() as f64 + lifts.iter().map(Lift::bytes).sum::<f64>();
+        let earlier = self.earlier.filter(|it| has_shape_of(it.problem.model(), problem.model()));
         Ok(ExactSum {
             memory: budget.reserve(bytes)?,
-            orders: OrderSearch::new(&problem, Constraint::None, self.seed, budget)?,
+            orders: match earlier {
+                Some(earlier) => earlier.orders.clone(),
+                None => OrderSearch::new(&problem, Constraint::None, self.seed, budget)?,
+            },
+            is_ordered: earlier.is_some(),
             planning_work: setup_work(problem.model()),
             problem,
             lifts,
         })
     }
+}
+
+/// Whether two models have the same variables and the same graph, factor by factor.
+fn has_shape_of(a: &Model, b: &Model) -> bool {
+    fn joint_scopes(model: &Model) -> impl Iterator<Item = &[Var]> {
+        model.factors().map(|factor| factor.scope).filter(|scope| scope.len() > 1)
+    }
+    a.domains() == b.domains() && joint_scopes(a).eq(joint_scopes(b))
 }
 
 /// The work of one plan for `model`.
