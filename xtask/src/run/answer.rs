@@ -2,6 +2,9 @@
 
 use std::io::{BufRead, BufReader, Read};
 
+use gm_solve::StoppedBy;
+use gm_solve::json::Report;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 /// What a solver claims.
@@ -20,7 +23,7 @@ pub enum Status {
     Unknown,
 }
 
-/// The parts of `gm-mmap`'s JSON answer that a result keeps. Logarithms are natural.
+/// What a result keeps of any command or solver, in the stored format. Logarithms are natural.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Answer {
     /// Absent from `info`.
@@ -33,6 +36,8 @@ pub struct Answer {
     pub lower_bound: Option<f64>,
     /// Proven.
     pub upper_bound: Option<f64>,
+    /// The limit that ended it, if the solver says so.
+    pub stopped_by: Option<StoppedBy>,
     /// Search nodes.
     pub nodes: Option<u64>,
     /// From `info`: the variables.
@@ -58,6 +63,44 @@ pub struct Point {
     pub upper: Option<f64>,
 }
 
+/// One JSON object of `gm-mmap`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Line {
+    Solve(Report<serde_json::Value, IgnoredAny>),
+    /// From `bound` or `info`, whose keys a result stores as they are.
+    Figures(Answer),
+}
+
+impl Line {
+    /// The answer, with the time at which a search gave it.
+    fn into_answer(self) -> (f64, Answer) {
+        let report = match self {
+            Self::Solve(report) => report,
+            Self::Figures(figures) => return (0.0, figures),
+        };
+        let Report { assignment, ln_value, lower_bound, upper_bound, stopped_by, .. } = report;
+        let status = Some(match report.status {
+            gm_solve::Status::Optimal => Status::Optimal,
+            gm_solve::Status::Infeasible => Status::Infeasible,
+            gm_solve::Status::Feasible => Status::Feasible,
+            _ => Status::Unknown,
+        });
+        let (nodes, rest) = (Some(report.nodes), Answer::default());
+        let answer = Answer {
+            status,
+            assignment,
+            ln_value,
+            lower_bound,
+            upper_bound,
+            stopped_by,
+            nodes,
+            ..rest
+        };
+        (report.seconds, answer)
+    }
+}
+
 impl Answer {
     /// The assignment's value or, where that sum is too wide, the proven lower bound.
     pub fn value(&self) -> Option<f64> {
@@ -76,16 +119,9 @@ impl Answer {
 
     /// Reads `gm-mmap`'s JSON objects: the last whole one, and the course of the bounds.
     pub(super) fn ours(output: impl Read) -> (Option<Self>, Vec<Point>) {
-        #[derive(Deserialize)]
-        struct Line {
-            #[serde(default)]
-            seconds: f64,
-            #[serde(flatten)]
-            answer: Answer,
-        }
         let (mut last, mut trace) = (None, Vec::<Point>::new());
         let lines = serde_json::Deserializer::from_reader(BufReader::new(output)).into_iter();
-        for Line { seconds, answer } in lines.map_while(Result::ok) {
+        for (seconds, answer) in lines.map_while(Result::ok).map(Line::into_answer) {
             // Points within 1% of each other's time would fall on one pixel.
             if matches!(trace[..], [.., before, latest] if latest.seconds < 1.01 * before.seconds) {
                 trace.pop();

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use gm_solve::StoppedBy;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Host, Outcome, Program, Record, process};
@@ -105,11 +106,13 @@ impl Job {
 
         let answered = ended.status.success() && answer.is_some();
         let proved = answer.as_ref().is_some_and(Answer::is_proof);
-        // A solver that watches the clock stops a little early, with less than it was asked for.
-        let stopped = answered && !proved && ended.wall >= limits.time.mul_f64(0.95);
-        // Ours may also end early with its best answer, and say that memory was the reason.
-        let is_short = ended.status.code() == Some(1) || answered && !proved && !stopped;
-        let refused = stderr.contains("bad_alloc") || is_short && stderr.contains("memory budget");
+        let stopped_by = answer.as_ref().and_then(|answer| answer.stopped_by).filter(|_| answered);
+        // A solver that watches the clock stops a little early, and `bound` does not say why.
+        let is_late = answered && !proved && ended.wall >= limits.time.mul_f64(0.95);
+        let stopped = is_late || stopped_by == Some(StoppedBy::Time);
+        let refused = stderr.contains("bad_alloc")
+            || ended.status.code() == Some(1) && stderr.contains("memory budget")
+            || stopped_by == Some(StoppedBy::Memory) && !is_late;
         let outcome = if ended.peak_bytes > limits.bytes || refused {
             Outcome::Memory
         } else if ended.wall >= limits.time || stopped {

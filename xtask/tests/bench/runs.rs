@@ -20,6 +20,23 @@ fn every_way_to_end_is_a_cell() {
 }
 
 #[test]
+fn a_solver_that_stops_early_is_taken_at_its_word() {
+    let site = Site::new("search", &[("a", "stop time"), ("b", "stop memory"), ("c", "lower -3")]);
+    site.bench("").passes("");
+    let marks = || site.rows("t-s.csv").into_iter().map(|row| row[2].clone()).collect::<Vec<_>>();
+    assert_eq!(marks(), ["-", "oom", "unproved"]);
+
+    // Results of format 1 may be older than that key.
+    let result = format!("out/{}", site.rows("runs.csv")[0].last().unwrap());
+    let (new, old) =
+        (site.read(&result), site.read(&result).replace(r#""stopped_by":"time","#, ""));
+    assert_ne!(new, old);
+    site.write(&result, &old);
+    site.xtask("report out").passes("");
+    assert_eq!(marks()[0], "-");
+}
+
+#[test]
 fn a_run_over_the_memory_limit_is_killed() {
     let site = Site::new("search", &[("a", "hog")]);
     site.bench("--memory 30MiB").passes("out of memory");

@@ -3,12 +3,13 @@
 echo "$@" >>"$CALLS"
 case "$1" in
 info) echo '{"n":9,"m":3,"k":2,"constrained_width":5,"unconstrained_width":4}' ;;
-optimal) echo "{\"status\":\"optimal\",\"ln_value\":$2,\"lower_bound\":$2,\"upper_bound\":$2,\"nodes\":7}" ;;
+optimal) echo "{\"status\":\"optimal\",\"ln_value\":$2,\"lower_bound\":$2,\"upper_bound\":$2,\"nodes\":7,\"seconds\":0.1}" ;;
 bound) echo "{\"status\":\"bounded\",\"upper_bound\":$2}" ;;
-lower) echo "{\"status\":\"feasible\",\"ln_value\":null,\"lower_bound\":$2,\"seconds\":0.1}" ;;
+lower) echo "{\"status\":\"feasible\",\"ln_value\":null,\"lower_bound\":$2,\"nodes\":7,\"seconds\":0.1}" ;;
+stop) echo "{\"status\":\"unknown\",\"stopped_by\":\"$2\",\"nodes\":0,\"seconds\":0.1}" ;;
 infeasible) echo '{"status":"infeasible"}' ;;
 hang)
-    printf '{"status":"feasible","ln_value":%s,"seconds":0.01}\n{"status":"feas' "$2"
+    printf '{"status":"feasible","ln_value":%s,"nodes":7,"seconds":0.01}\n{"status":"feas' "$2"
     exec sleep 60
     ;;
 hog) exec dd if=/dev/zero of=/dev/null bs=100000000 ;;
