@@ -8,6 +8,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use gm_core::math::larger;
 use gm_core::{Budget, LN_ZERO, State, Stop, Var};
 
 use crate::arithmetic::Arithmetic;
@@ -55,11 +56,33 @@ impl PartialEq for Sidetrack {
 
 impl Eq for Sidetrack {}
 
+/// The best term of one entry of a gate, with its weight and that of the next best.
+#[derive(Clone, Copy, Debug, Default)]
+struct Choice {
+    entry: u32,
+    best: Term,
+    most: f64,
+    second: f64,
+}
+
+impl Choice {
+    #[inline]
+    fn among<A: Arithmetic>(entry: u32, terms: impl Iterator<Item = (Term, f64)>) -> Self {
+        let none = Self { entry, best: [0; 2], most: A::ZERO, second: A::ZERO };
+        terms.fold(none, |so_far, (term, weight)| match weight > so_far.most {
+            true => Self { best: term, most: weight, second: so_far.most, ..so_far },
+            false => Self { second: larger(weight, so_far.second), ..so_far },
+        })
+    }
+}
+
 /// The scratch of a ranking, which is kept from case to case.
 #[derive(Debug, Default)]
 pub(crate) struct Ranker {
     /// The entry that the walk has reached in each node.
     entries: Vec<u32>,
+    /// What the last walk found at each maximising gate. The next one mostly passes the same way.
+    choices: Vec<Choice>,
     listed: Vec<Sidetrack>,
     candidates: BinaryHeap<Sidetrack>,
     /// The sidetracks that the walk has yet to take, the next one last.
@@ -69,6 +92,9 @@ pub(crate) struct Ranker {
 }
 
 impl Ranker {
+    /// Its memory for each node of a circuit.
+    pub const NODE_BYTES: usize = size_of::<u32>() + size_of::<Choice>();
+
     /// Up to `count` best assignments of a lane whose optimum is `ln_optimum`, and why it stopped.
     pub fn rank<A: Arithmetic, const N: usize>(
         &mut self,
@@ -83,6 +109,7 @@ impl Ranker {
         let affordable = if count > 1 { budget.free_bytes() / (3.0 * needed) } else { 1.0 };
         self.entries.resize(wiring.places.len(), 0);
         self.entries[wiring.root()] = 0;
+        self.choices.resize(wiring.places.len() - wiring.first_max, Choice::default());
         self.listed.clear();
         self.candidates.clear();
         self.most_loss = f64::INFINITY;
@@ -123,34 +150,31 @@ impl Ranker {
         // A term matters only if it is more than this share of its entry.
         let mut least_share = self.least_share::<A>(own.loss);
         for node in (wiring.first_max..wiring.places.len()).rev() {
-            let gate = wiring.gate(node);
-            let terms = wiring.terms_of(gate, self.entries[node] as usize);
-            let weight = |term: &Term| {
-                let [a, b] =
-                    [0, 1].map(|side| pass.at(gate.inputs[side], term[side] as usize, lane));
-                A::times(a, b)
+            let (gate, entry) = (wiring.gate(node), self.entries[node]);
+            let weighed = || {
+                let weight = |&[a, b]: &Term| {
+                    let (left, right) = (gate.inputs[0], gate.inputs[1]);
+                    A::times(pass.at(left, a as usize, lane), pass.at(right, b as usize, lane))
+                };
+                wiring.terms_of(gate, entry as usize).iter().map(move |term| (*term, weight(term)))
             };
-            let term = match (self.route.pop_if(|next| next.gate == node), terms) {
-                (Some(sidetrack), _) => sidetrack.term,
-                (None, &[only]) => only,
-                (None, _) => {
-                    let better = |a: (Term, f64), b: (Term, f64)| if b.1 > a.1 { b } else { a };
-                    let weighed = terms.iter().map(|term| (*term, weight(term)));
-                    let (best, most) = weighed.clone().reduce(better).expect("a possible entry");
-                    for (term, weight) in weighed.filter(|_| wanted > 0 && node < own.gate) {
-                        if term != best && weight > A::times(most, least_share) {
-                            let loss = own.loss + A::ln_ratio(most, weight);
-                            if self
-                                .offer(Sidetrack { loss, parent: rank, gate: node, term }, wanted)
-                            {
-                                least_share = self.least_share::<A>(own.loss);
-                            }
+            let choice = &mut self.choices[node - wiring.first_max];
+            if rank == 0 || choice.entry != entry {
+                *choice = Choice::among::<A>(entry, weighed());
+            }
+            let Choice { best, most, second, .. } = *choice;
+            if wanted > 0 && node < own.gate && second > A::times(most, least_share) {
+                for (term, weight) in weighed() {
+                    if term != best && weight > A::times(most, least_share) {
+                        let loss = own.loss + A::ln_ratio(most, weight);
+                        if self.offer(Sidetrack { loss, parent: rank, gate: node, term }, wanted) {
+                            least_share = self.least_share::<A>(own.loss);
                         }
                     }
-                    best
                 }
-            };
-            (0..2).for_each(|side| self.entries[gate.inputs[side]] = term[side]);
+            }
+            let term = self.route.pop_if(|next| next.gate == node).map_or(best, |taken| taken.term);
+            [self.entries[gate.inputs[0]], self.entries[gate.inputs[1]]] = term;
         }
     }
 

@@ -92,7 +92,9 @@ impl Workspace {
     fn reserve(&mut self, circuit: &Circuit, lanes: usize, budget: &Budget) -> Result<(), Stop> {
         let nodes = circuit.wiring.places.len();
         if self.is_live.len() < nodes {
-            self._reservation = Some(budget.reserve((nodes * (size_of::<Mark>() + 5)) as f64)?);
+            self._reservation = Some(
+                budget.reserve((nodes * (1 + size_of::<Mark>() + Ranker::NODE_BYTES)) as f64)?,
+            );
             self.is_live.resize(nodes, false);
             self.marks.resize(nodes, Mark::default());
         }

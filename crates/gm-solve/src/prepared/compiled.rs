@@ -11,7 +11,8 @@ use crate::solver::Parts;
 use crate::{Answer, Control, Effort, Error, Options, Ranking, Status, StoppedBy, Task};
 
 /// A circuit may have this many terms for each unit of the least work of a case solved afresh.
-const TERMS_PER_CASE_WORK: f64 = 30.0;
+/// Of the published networks munin1 has the most, 33, and its circuit is still 25 times as fast.
+const TERMS_PER_CASE_WORK: f64 = 50.0;
 
 /// A circuit may take this share of the free memory, so that a case that it fails still has some.
 const MEMORY_SHARE: f64 = 0.75;
