@@ -142,14 +142,27 @@ def measure(work: Workload) -> list[list[float]]:
     for question in QUESTIONS:
         own = library[question]
         count = round(min(max(4 * SECONDS / own["batch"], 8), MOST_ROWS))
-        (theirs, expected), (ours, found) = time_agrum(work, question), time_command(work, question, count)
+        (theirs, expected), (ours, found) = (
+            time_agrum(work, question),
+            time_command(work, question, count),
+        )
         if any(abs(a - b) > 1e-4 for a, b in zip(expected, found, strict=False)):
             raise SystemExit(f"{work.path.stem}, {question}: the answers differ")
         seconds = [ours, own["batch"], own["single"]]
         ratios.append([theirs / it for it in seconds])
         cells = [f"{1e6 * it:.1f} ({theirs / it:.0f}x)" for it in seconds]
         path = "circuit" if own["compiled"] else "afresh"
-        print("", work.path.stem, question, path, f"{1e6 * theirs:.0f}", *cells, "", sep=" | ", flush=True)
+        print(
+            "",
+            work.path.stem,
+            question,
+            path,
+            f"{1e6 * theirs:.0f}",
+            *cells,
+            "",
+            sep=" | ",
+            flush=True,
+        )
     return ratios
 
 

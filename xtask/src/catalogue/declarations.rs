@@ -118,6 +118,9 @@ pub struct Section {
     /// Whether the section is left out when no peer is given.
     #[serde(default)]
     pub needs_peer: bool,
+    /// For a table of proofs: other solvers, each with its column of seconds in `reference.tsv`.
+    #[serde(default)]
+    pub recorded: BTreeMap<String, String>,
 }
 
 /// The tables and figures that a section can be.
@@ -144,6 +147,8 @@ pub enum Kind {
     Trace,
     /// Answers against the known optima.
     Quality,
+    /// Instances proved in each suite, and the gaps of the others.
+    Proofs,
 }
 
 fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {

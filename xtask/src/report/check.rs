@@ -35,10 +35,12 @@ impl Check {
         let mut claims = BTreeMap::<_, Vec<Claim>>::new();
         for part in plan.sections.iter().flat_map(|section| &section.parts) {
             for instance in &part.instances {
-                let reference = instance.reference.optimum().map(|optimum| Claim {
+                let optimum = instance.reference.optimum();
+                let reached = optimum.or(instance.reference.number("ln_best_known"));
+                let reference = reached.map(|value| Claim {
                     who: format!("the reference for {}/{}", part.suite, instance.name),
-                    lower: optimum - REFERENCE_ERROR,
-                    upper: optimum + REFERENCE_ERROR,
+                    lower: value - REFERENCE_ERROR,
+                    upper: optimum.map_or(f64::INFINITY, |value| value + REFERENCE_ERROR),
                 });
                 claims.insert((&part.suite, &instance.name), reference.into_iter().collect());
             }

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod document;
 mod method;
+mod proofs;
 mod quality;
 mod results;
 mod search;
@@ -77,6 +78,7 @@ fn items(section: &Section, results: &Results) -> Vec<Item> {
         Kind::Cactus => vec![summary::cactus(section, results)],
         Kind::Score => anytime::scores(section, results),
         Kind::Trace => vec![anytime::traces(section, results)],
+        Kind::Proofs => vec![proofs::table(section, results)],
         Kind::Quality => vec![quality::table(section, results)],
     }
 }

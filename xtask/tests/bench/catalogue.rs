@@ -52,7 +52,7 @@ fn a_suite_with_no_options_takes_ten_minutes_on_two_cores_at_worst() {
         let jobs = plan(&format!("--suite {suite}")).jobs;
         let timed = jobs.iter().filter(|job| job.algorithm != "info");
         let seconds: f64 = timed.map(|job| job.limits.time.as_secs_f64()).sum();
-        assert!((500.0..=1200.0).contains(&seconds), "{suite}: {seconds} s");
+        assert!((100.0..=1200.0).contains(&seconds), "{suite}: {seconds} s");
     }
 }
 

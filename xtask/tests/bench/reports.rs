@@ -188,3 +188,22 @@ fn update_rewrites_its_own_blocks_and_nothing_else() {
     site.xtask("report out --update d/doc.md").fails("line 1: the block has no");
     assert_eq!(site.read("d/doc.md"), unclosed);
 }
+
+#[test]
+fn proofs_are_counted_beside_the_recorded_ones() {
+    let site = Site::new("proofs", &[("a", "{outcome} -2")]);
+    three_instances(&site);
+    let experiment = site.read("b/experiments.toml").replace("grid =", "recorded.R = 't', grid =");
+    site.write("b/experiments.toml", &experiment);
+    let header = "suite\tinstance\toutcome\tt\tln_best_known\n";
+    let reference = |best| {
+        format!("{header}s\tx\toptimal\t8\t{best}\ns\ty\tlower\tinf\t-\ns\tz\toptimal\t-\t-\n")
+    };
+    site.write("b/reference.tsv", &reference("-3"));
+    site.bench("").passes("");
+    let row = &site.rows("t.csv")[0];
+    assert_eq!([&row[..3], &row[4..]].concat(), ["s", "3", "2", "inf", "1 of 2"]);
+
+    site.write("b/reference.tsv", &reference("-1"));
+    site.bench("").fails("has at least -1.0001");
+}
