@@ -6,9 +6,11 @@ Prints a Markdown table of microseconds of CPU time for each case. docs/networks
 """
 
 import argparse
+import contextlib
 import csv
 import json
 import math
+import multiprocessing
 import random
 import resource
 import statistics
@@ -17,6 +19,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +32,8 @@ CASES = 2000
 # How long each solver is timed on one question.
 SECONDS = 0.5
 MOST_ROWS = 20_000
+# pyAgrum's limits for one question.
+MOST_SECONDS = 10
 MEMORY = 8 << 30
 
 Case = dict[str, str]
@@ -98,16 +103,30 @@ def ask_agrum(work: Workload, question: str) -> Callable[[Case], float]:
     return answer
 
 
-def time_agrum(work: Workload, question: str) -> tuple[float, list[float]]:
-    """The seconds for each case after the first, and the figures to compare."""
-    try:
+def run_agrum(work: Workload, question: str, results: Connection) -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    # It reports a want of memory as a plain `Exception`.
+    with contextlib.suppress(Exception):
         answer = ask_agrum(work, question)
         figures, started = [answer(work.cases[0])], time.process_time()
-        while len(figures) < 3 or time.process_time() - started < SECONDS:
+        while time.process_time() - started < SECONDS:
             figures.append(answer(work.cases[len(figures) % CASES]))
-    except (MemoryError, RuntimeError, gum.GumException):
+        results.send(((time.process_time() - started) / (len(figures) - 1), figures[:CASES]))
+
+
+def time_agrum(work: Workload, question: str) -> tuple[float, list[float]]:
+    """The seconds for each case after the first, or NaN at a limit, and the figures to compare."""
+    results, sender = multiprocessing.Pipe(duplex=False)
+    multiprocessing.get_context("fork").Process(
+        target=run_agrum, args=(work, question, sender)
+    ).start()
+    sender.close()
+    try:
+        seconds, figures = results.recv()
+    except EOFError:
         return math.nan, []
-    return (time.process_time() - started) / (len(figures) - 1), figures
+    return seconds, figures
 
 
 def time_command(work: Workload, question: str, count: int) -> tuple[float, list[float]]:
@@ -134,6 +153,10 @@ def time_library(work: Workload) -> dict[str, dict[str, float]]:
     return {line["question"]: line for line in map(json.loads, printed.splitlines())}
 
 
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def measure(work: Workload) -> list[list[float]]:
     """Prints a row for each question, and gives its three ratios."""
     library, ratios = time_library(work), []
@@ -141,27 +164,17 @@ def measure(work: Workload) -> list[list[float]]:
     print(f"{work.path.stem}: the three best cost {max(ranks):.2f} times the best", file=sys.stderr)
     for question in QUESTIONS:
         own = library[question]
-        count = round(min(max(4 * SECONDS / own["batch"], 8), MOST_ROWS))
-        (theirs, expected), (ours, found) = (
-            time_agrum(work, question),
-            time_command(work, question, count),
-        )
+        count = round(min(max(2 * SECONDS / own["batch"], 8), MOST_ROWS))
+        theirs, expected = time_agrum(work, question)
+        ours, found = time_command(work, question, count)
         if any(abs(a - b) > 1e-4 for a, b in zip(expected, found, strict=False)):
             raise SystemExit(f"{work.path.stem}, {question}: the answers differ")
         seconds = [ours, own["batch"], own["single"]]
         ratios.append([theirs / it for it in seconds])
-        cells = [f"{1e6 * it:.1f} ({theirs / it:.0f}x)" for it in seconds]
+        cells = [f"{1e6 * it:.1f}" + f" ({theirs / it:.0f}x)" * bool(expected) for it in seconds]
         path = "circuit" if own["compiled"] else "afresh"
-        print(
-            "",
-            work.path.stem,
-            question,
-            path,
-            f"{1e6 * theirs:.0f}",
-            *cells,
-            "",
-            sep=" | ",
-            flush=True,
+        print_row(
+            work.path.stem, question, path, f"{1e6 * theirs:.0f}" if expected else "-", *cells
         )
     return ratios
 
@@ -173,17 +186,18 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     subprocess.run(["cargo", "build", "--quiet", "--release", "-p", "gm-cli"], cwd=ROOT, check=True)
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     print("| Network | Question | Path | pyAgrum | `--cases` | `answer_all` | `answer` |")
     print("|---|---|---|--:|--:|--:|--:|")
     ratios = []
     for source in args.networks:
         path = args.out.resolve() / source.name.removesuffix(".gz")
-        # pyAgrum opens neither a gzipped file nor every name.
+        # pyAgrum opens neither a gzipped file nor every name, so both get its own spelling.
         subprocess.run([SOLVER, "convert", source, path], check=True, capture_output=True)
+        lines = path.read_text().splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if "property" not in line))
         ratios += [row for row in measure(draw(path)) if not math.isnan(row[0])]
     means = [f"{statistics.geometric_mean(column):.0f}x" for column in zip(*ratios, strict=True)]
-    print("", "Geometric mean", "", "", "", *means, "", sep=" | ")
+    print_row("Geometric mean", "", "", "", *means)
 
 
 if __name__ == "__main__":

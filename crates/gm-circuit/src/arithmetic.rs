@@ -90,10 +90,8 @@ impl Arithmetic for Scaled {
 
     #[inline]
     fn ln_ratio(larger: f64, smaller: f64) -> f64 {
-        let exponent = exponent_of(smaller);
-        let mantissas =
-            larger * power_of_two(-exponent_of(larger)) / (smaller * power_of_two(-exponent));
-        (mantissas.ln() + f64::from(exponent_of(larger) - exponent) * LN_2).max(0.0)
+        let ratio = larger / smaller;
+        if ratio.is_finite() { ratio.ln() } else { Self::ln(larger, 0.0) - Self::ln(smaller, 0.0) }
     }
 
     #[inline]

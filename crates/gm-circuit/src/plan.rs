@@ -22,6 +22,31 @@ pub enum Goal<'a> {
     Marginals(&'a [Var]),
 }
 
+/// How hard to look for a small circuit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Effort {
+    work: f64,
+    passes: f64,
+}
+
+impl Effort {
+    /// At most this much work, which is about nanoseconds.
+    pub fn within(work: f64) -> Self {
+        Self { work, passes: PLANNING_PASSES }
+    }
+
+    /// Also no more work than this many dense passes take, for a circuit that will not run often.
+    pub fn for_passes(self, passes: f64) -> Self {
+        Self { passes: passes.min(self.passes), ..self }
+    }
+
+    /// The most work.
+    pub fn work(self) -> f64 {
+        self.work
+    }
+}
+
 /// The shape of a circuit, from scopes alone.
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -32,9 +57,7 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// Plans for `goal` in about `work` nanoseconds at most, unless no narrow tree turns up.
-    ///
-    /// A tree is narrow if compiling it could take that much work again.
+    /// Plans for `goal` unless even the best tree would be far beyond the `effort`.
     ///
     /// # Panics
     ///
@@ -42,7 +65,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         model: &'a Model,
         goal: Goal<'_>,
-        work: f64,
+        Effort { work, passes }: Effort,
         seed: u64,
         budget: &Budget,
     ) -> Result<Option<Self>, Stop> {
@@ -61,7 +84,7 @@ impl<'a> Plan<'a> {
         if !orders.cost().is_complete || first_terms > MOST_PLANNING_GAIN * work {
             return Ok(None);
         }
-        let work = work.min(PLANNING_PASSES * first_terms);
+        let work = work.min(passes * first_terms);
         let trials = 0.1 * work / (TRIAL_WORK * (count + 1) as f64);
         orders.improve(trials.min(MOST_TRIALS) as usize, budget)?;
         _reservation.grow(SCOPE_BYTES * nodes * orders.cost().width as f64)?;
@@ -90,6 +113,6 @@ impl<'a> Plan<'a> {
     /// The circuit, unless it has more than `most_terms` products that can be non-zero.
     pub fn compile(self, most_terms: f64, budget: &Budget) -> Result<Option<Circuit>, Stop> {
         let wiring = Wiring::new(&self.tree, &self.is_map, &self.has_marginal, most_terms, budget)?;
-        wiring.map(|wiring| Circuit::new(wiring, budget)).transpose()
+        wiring.map(|wiring| Circuit::new(wiring, self.dense_terms(), budget)).transpose()
     }
 }

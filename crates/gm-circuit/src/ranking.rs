@@ -185,7 +185,7 @@ impl Ranker {
     /// Adds a candidate. True if all but the `wanted` best were then dropped.
     fn offer(&mut self, candidate: Sidetrack, wanted: usize) -> bool {
         self.candidates.push(candidate);
-        if self.candidates.len() / 2 <= wanted.max(8) {
+        if self.candidates.len() / 2 < wanted {
             return false;
         }
         let mut kept = std::mem::take(&mut self.candidates).into_vec();

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gm_circuit::{Case, Circuit, Goal, Outcome, Request, Workspace};
+use gm_circuit::{Case, Circuit, Goal, LANES, Outcome, Request, Workspace};
 use gm_core::{Budget, LN_ZERO, Network, Query, Stop, Var};
 
 use super::Workload;
@@ -14,6 +14,11 @@ use crate::{Answer, Control, Effort, Error, Options, Ranking, Status, StoppedBy,
 /// Of the published networks munin1 has the most, 33, and its circuit is still 25 times as fast.
 const TERMS_PER_CASE_WORK: f64 = 50.0;
 
+/// A circuit of more terms than this for each such unit, and with hardly a zero to skip, gains only
+/// from its lanes. A lone case of barley takes three to five times as long on it as on the dense kernel.
+const HEAVY_TERMS_PER_CASE_WORK: f64 = 10.0;
+const DENSE: f64 = 0.9;
+
 /// A circuit may take this share of the free memory, so that a case that it fails still has some.
 const MEMORY_SHARE: f64 = 0.75;
 
@@ -23,6 +28,7 @@ pub(super) struct Compiled {
     task: Task,
     top: Option<usize>,
     request: Request,
+    needs_lanes: bool,
     idle: Mutex<Vec<Workspace>>,
 }
 
@@ -43,12 +49,19 @@ impl Compiled {
             Task::Mar => Goal::Marginals(if variables.is_empty() { &all } else { variables }),
         };
         let case_work = case_work(network.model());
-        let limits = (workload.planning_work(case_work), TERMS_PER_CASE_WORK * case_work);
+        let limits = (workload.effort(case_work), TERMS_PER_CASE_WORK * case_work);
         let budget = budget.share(MEMORY_SHARE * budget.free_bytes());
         let circuit = compile(network.model(), goal, limits, seed, &budget).ok()??;
         let weighs_evidence = task.is_sum() || options.probability != Effort::Skip;
         let request = Request { count: top.unwrap_or(1), weighs_evidence };
-        Some(Self { circuit, task, top, request, idle: Mutex::default() })
+        let is_heavy = circuit.terms() as f64 > HEAVY_TERMS_PER_CASE_WORK * case_work;
+        let needs_lanes = is_heavy && circuit.density() > DENSE && task.is_sum();
+        Some(Self { circuit, task, top, request, needs_lanes, idle: Mutex::default() })
+    }
+
+    /// Whether it is the faster way to answer this many cases at once.
+    pub fn pays_for(&self, cases: usize) -> bool {
+        !self.needs_lanes || cases > LANES / 2
     }
 
     /// The work of one case.

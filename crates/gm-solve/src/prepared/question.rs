@@ -65,7 +65,7 @@ impl Question {
                 |case| checked(case).and_then(|()| self.answer(parts, &[case], control).remove(0));
             return cases.iter().map(alone).collect();
         }
-        if let Some(compiled) = &self.compiled {
+        if let Some(compiled) = self.compiled.as_ref().filter(|it| it.pays_for(cases.len())) {
             match compiled.answer(parts, cases, control) {
                 Err(Stop::Memory { .. }) => {}
                 Err(stop) => return cases.iter().map(|_| Err(stop.into())).collect(),

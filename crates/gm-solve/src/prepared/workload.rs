@@ -2,16 +2,20 @@
 
 use std::time::Duration;
 
+use gm_circuit::Effort;
+
 /// Planning stops short of this work, about a second, unless one case takes a tenth as much.
 const MOST_WORK: f64 = 1e9;
 const LEAST_CASES_OF_WORK: f64 = 10.0;
 
-/// Ordering the whole model costs as much as a case or two, which fewer cases than this never repay.
-const LEAST_CASES: usize = 4;
+/// Compiling a large published network costs as much as 10 to 30 of its cases solved afresh.
+const LEAST_CASES: usize = 16;
 
-/// Planning and compiling may each take this share of what the cases would cost without them, and
-/// of the time that all of them have.
-const SHARE: f64 = 0.5;
+/// Planning may take this share of what the cases would cost afresh, which is about one unit of
+/// work each for every term of a dense plan.
+const PLANNING_SHARE: f64 = 0.5;
+
+/// Planning and compiling may each take this share of the time that all the cases have.
 const TIME_SHARE: f64 = 0.15;
 
 /// What a prepared question will be used for. The default is many cases, with no hurry.
@@ -37,11 +41,11 @@ impl Workload {
         self.cases.is_some_and(|count| count < LEAST_CASES)
     }
 
-    /// The work for a plan, where a case that is solved afresh takes `case_work`.
-    pub(super) fn planning_work(self, case_work: f64) -> f64 {
-        let saved = self.cases.map_or(f64::INFINITY, |count| SHARE * count as f64 * case_work);
+    /// The effort for a plan, where a case that is solved afresh takes at least `case_work`.
+    pub(super) fn effort(self, case_work: f64) -> Effort {
         let affordable =
             self.time.map_or(f64::INFINITY, |time| TIME_SHARE * 1e9 * time.as_secs_f64());
-        saved.min(affordable).min(MOST_WORK.max(LEAST_CASES_OF_WORK * case_work))
+        let effort = Effort::within(affordable.min(MOST_WORK.max(LEAST_CASES_OF_WORK * case_work)));
+        self.cases.map_or(effort, |count| effort.for_passes(PLANNING_SHARE * count as f64))
     }
 }
