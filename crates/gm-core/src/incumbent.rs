@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::{Contradiction, Interval, LN_ZERO, Model, Progress, State};
+use crate::{Contradiction, Interval, LN_ZERO, Model, Progress, Rivals, State};
 
 /// All that is known about a problem's optimum.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,9 @@ pub struct Best {
     pub value: Interval,
     /// An upper bound on the optimum.
     pub upper_bound: f64,
+    /// The most by which any assignment's log value exceeds that assignment's. It is at most the gap
+    /// of [`optimum`](Self::optimum), and less where [`Rivals`] are ruled out.
+    pub regret: f64,
     /// The search nodes expanded.
     pub nodes: u64,
     /// The first bounds that crossed. From then on, both upper bounds here are infinite.
@@ -38,6 +41,8 @@ impl Best {
 /// [`check`](Self::check).
 pub struct Incumbent<'a> {
     best: Mutex<Best>,
+    /// The last report of [`Rivals`], whose assignment may become the best only later.
+    rivals: Mutex<Option<(Vec<State>, Rivals)>>,
     lower_bits: AtomicU64,
     nodes: AtomicU64,
     on_change: &'a (dyn Fn(&Best) + Sync),
@@ -59,11 +64,13 @@ impl<'a> Incumbent<'a> {
             assignment: None,
             value: Interval::UNKNOWN,
             upper_bound: f64::INFINITY,
+            regret: f64::INFINITY,
             nodes: 0,
             contradiction: None,
         };
         Self {
             best: Mutex::new(best),
+            rivals: Mutex::default(),
             lower_bits: AtomicU64::new(LN_ZERO.to_bits()),
             nodes: AtomicU64::new(0),
             on_change,
@@ -119,10 +126,23 @@ impl<'a> Incumbent<'a> {
         if best.contradiction.is_some() {
             (best.upper_bound, best.value.upper) = (f64::INFINITY, f64::INFINITY);
         }
-        best.upper_bound = best.upper_bound.max(best.value.lower);
+        let rivals = self.rivals_of(best);
+        let ceiling = rivals.bound.max(best.value.upper + rivals.lead);
+        best.upper_bound = best.upper_bound.min(ceiling).max(best.value.lower);
         best.value.upper = best.value.upper.min(best.upper_bound).max(best.value.lower);
+        let lead = (rivals.bound - best.value.lower).max(rivals.lead);
+        best.regret = best.optimum().gap().min(lead);
         self.lower_bits.store(best.value.lower.to_bits(), Relaxed);
         (self.on_change)(best);
+    }
+
+    /// What is known of the rivals of the best assignment.
+    fn rivals_of(&self, best: &Best) -> Rivals {
+        let report = self.rivals.lock().unwrap_or_else(PoisonError::into_inner);
+        let applies = |(assignment, _): &&(Vec<State>, Rivals)| {
+            best.assignment.as_ref() == Some(assignment) && best.contradiction.is_none()
+        };
+        report.as_ref().filter(applies).map_or(Rivals::UNKNOWN, |&(_, rivals)| rivals)
     }
 }
 
@@ -165,6 +185,16 @@ impl Progress for Incumbent<'_> {
         let is_admitted = self.admit(best, bounds) && best.contradiction.is_none();
         if is_admitted && bound.max(bounds.lower) < best.upper_bound {
             best.upper_bound = bound;
+            self.publish(best);
+        }
+    }
+
+    fn rivals(&self, assignment: &[State], rivals: Rivals) {
+        let best = &mut *self.lock();
+        let report = Some((assignment.to_vec(), rivals));
+        let known = self.rivals_of(best);
+        *self.rivals.lock().unwrap_or_else(PoisonError::into_inner) = report;
+        if self.rivals_of(best) != known {
             self.publish(best);
         }
     }

@@ -51,7 +51,7 @@ pub use model::{MAX_LN_MAGNITUDE, MAX_STATES, Model, ModelError};
 pub use names::{NameError, Names};
 pub use network::Network;
 pub use problem::{Problem, Query, QueryError};
-pub use progress::{Progress, check_tolerance};
+pub use progress::{Progress, Rivals, check_tolerance};
 pub use table::Table;
 
 /// The logarithm of a zero weight.

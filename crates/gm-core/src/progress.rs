@@ -3,7 +3,7 @@
 //! Solvers return only *why* they ended. Assignments and bounds go to a [`Progress`] as soon as
 //! they exist, so a stopped solver has lost nothing, and several solvers can share one incumbent.
 
-use crate::{Interval, State, Stop};
+use crate::{Interval, LN_ZERO, State, Stop};
 
 /// Refuses a gap between bounds that no proof could be held to.
 pub fn check_tolerance(tolerance: f64) -> Result<(), Stop> {
@@ -13,6 +13,24 @@ pub fn check_tolerance(tolerance: f64) -> Result<(), Stop> {
     )
 }
 
+/// What is proved of an assignment's rivals: each is worth at most `bound`, or at most `lead` more
+/// than the assignment itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rivals {
+    /// A log value.
+    pub bound: f64,
+    /// A difference of log values, which holds however loosely the values are known.
+    pub lead: f64,
+}
+
+impl Rivals {
+    /// Nothing is known.
+    pub const UNKNOWN: Self = Self { bound: f64::INFINITY, lead: 0.0 };
+
+    /// There is no other assignment.
+    pub const NONE: Self = Self { bound: LN_ZERO, lead: 0.0 };
+}
+
 /// Receives a solver's results while it runs.
 pub trait Progress: Sync {
     /// `assignment`, which is indexed by variable, has a log value within `value`.
@@ -20,6 +38,10 @@ pub trait Progress: Sync {
 
     /// No assignment has a log value above `bound`. `-inf` means that the problem is infeasible.
     fn upper_bound(&self, bound: f64);
+
+    /// What limits all assignments but this one. It can prove an assignment best before its own
+    /// value is known. Whatever wraps a `Progress` passes this on.
+    fn rivals(&self, _assignment: &[State], _rivals: Rivals) {}
 
     /// This many more search nodes were expanded.
     fn nodes(&self, count: u64);

@@ -149,6 +149,7 @@ pub fn assert_sound(problem: &Problem, best: &Best, case: impl std::fmt::Debug) 
         let value = value_of(problem, assignment);
         let within = at_most(best.value.lower, value) && at_most(value, best.value.upper);
         assert!(within, "{case:?}: {best:?} has the value {value}");
+        assert!(at_most(optimum, value + best.regret), "{case:?}: {best:?} is beaten by {optimum}");
     }
 }
 

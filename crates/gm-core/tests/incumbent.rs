@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gm_core::{Incumbent, Interval, LN_ZERO, Model, Progress};
+use gm_core::{Incumbent, Interval, LN_ZERO, Model, Progress, Rivals};
 
 const ONE: Interval = Interval::exact(1.0);
 
@@ -62,4 +62,20 @@ fn an_intersection_shows_that_its_parts_contradict_each_other() {
     assert!(ONE.intersect(Interval::exact(1.1)).is_crossed());
     assert!(!ONE.intersect(Interval::UNKNOWN).is_crossed());
     assert!(!Interval::exact(LN_ZERO).is_crossed());
+}
+
+#[test]
+fn what_is_proved_of_rivals_holds_for_one_assignment_only() {
+    let at_least = |lower| Interval { lower, upper: f64::INFINITY };
+    let incumbent = Incumbent::default();
+    incumbent.upper_bound(9.0);
+    incumbent.solution(&[0], at_least(1.0));
+    incumbent.rivals(&[1], Rivals { bound: 3.0, lead: 0.25 });
+    assert_eq!(incumbent.best().regret, 8.0);
+    incumbent.solution(&[1], at_least(2.0));
+    assert_eq!(incumbent.best().regret, 1.0);
+    incumbent.solution(&[1], Interval { lower: 4.0, upper: 6.0 });
+    assert_eq!((incumbent.best().regret, incumbent.optimum().upper), (0.25, 6.25));
+    incumbent.solution(&[2], at_least(5.0));
+    assert_eq!(incumbent.best().regret, 1.25);
 }

@@ -33,3 +33,23 @@ pub const MOST_STATES: usize = 6;
 /// The runs of min-fill on the graph of stars, for each thousand causes in all, and at most.
 pub const TRIALS_PER_THOUSAND: usize = 8;
 pub const MOST_TRIALS: usize = 16;
+
+// Coarsening, which the side-chain networks of the folding suite guided.
+
+/// The scenarios of belief propagation, which fill one vector of AVX2.
+pub const SCENARIOS: usize = 4;
+/// Beliefs need only be right in their order of magnitude.
+pub const BELIEF_SWEEPS: usize = 8;
+/// The odds of a hinted state: while the other variables adapt to it, and afterwards, when its
+/// rivals should get their share of the mass.
+pub const FIRM_HINT_ODDS: f64 = 1e12;
+pub const HINT_ODDS: f64 = 3.0;
+/// Smaller weights and beliefs are raised to these, which keeps their products normal numbers.
+pub const LEAST_WEIGHT: f64 = 1e-40;
+pub const LEAST_BELIEF: f64 = 1e-150;
+/// A variable with more factors than this is not updated for each neighbour, which is quadratic.
+pub const MAX_REFRESHED_DEGREE: usize = 64;
+/// A state is compared with this many groups, so grouping is linear in the tables.
+pub const MAX_TRIED_GROUPS: usize = 48;
+/// The memory for each state of a variable and of an axis: messages, cavities and members.
+pub const STATE_BYTES: f64 = 160.0;

@@ -15,12 +15,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod coarsen;
 mod consistency;
 mod constants;
 mod lift;
 mod regroup;
 mod rules;
 
+pub use coarsen::{Coarse, Coarsener, Hint, Side};
 #[doc(hidden)]
 pub use consistency::ArcConsistency;
 pub use lift::Lift;

@@ -106,6 +106,21 @@ impl Lift {
         states
     }
 
+    /// The other way: what is left of some states of MAP variables, as states of the simplified
+    /// problem. Both lists are indexed by variable.
+    pub fn surviving(&self, original: &[Option<State>]) -> Vec<Option<State>> {
+        let mut states = original.to_vec();
+        states.resize(self.count, None);
+        for step in &self.steps {
+            if let Step::Restrict { var, kept, .. } = step {
+                states[*var] = states[*var].and_then(|state| kept.binary_search(&state).ok());
+            }
+        }
+        let mut simplified = vec![None; self.vars.len()];
+        self.kept.iter().for_each(|&(new, old)| simplified[new] = states[old]);
+        simplified
+    }
+
     /// The distributions of the kept variables, from those in the problem that
     /// [`simplify_sum`](crate::simplify_sum) or [`regroup`](crate::regroup) gave. Only the entries of
     /// kept variables have a meaning, in both lists.

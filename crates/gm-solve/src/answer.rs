@@ -74,6 +74,9 @@ pub struct Answer {
     pub stopped_by: Option<StoppedBy>,
     /// The best state found for each maximised variable, in increasing order of variables.
     pub assignment: Option<Vec<(Var, State)>>,
+    /// Whether no other assignment is better by more than the tolerance. That can be proved while
+    /// the value is only bounded and the status is still [`Feasible`](Status::Feasible).
+    pub assignment_proved: bool,
     /// The assignment's summed weight, evidence included, if it is known to within the tolerance.
     pub ln_value: Option<f64>,
     /// A proven lower bound on the assignment's value, and so on the optimum.
@@ -125,6 +128,7 @@ impl Default for Answer {
             status: Status::Unknown,
             stopped_by: None,
             assignment: None,
+            assignment_proved: false,
             ln_value: None,
             lower_bound: LN_ZERO,
             upper_bound: f64::INFINITY,
@@ -153,8 +157,12 @@ impl Answer {
             Some(_) => Status::Feasible,
         };
         let states = best.assignment.as_deref();
+        // A sum has one empty assignment, and nothing to prove but its value.
+        let is_unrivalled = || best.regret <= tolerance && problem.is_map().contains(&true);
         Self {
             status,
+            assignment_proved: status == Status::Optimal
+                || status == Status::Feasible && is_unrivalled(),
             assignment: states.map(|states| map_states(problem, states)),
             ln_value: states.and(is_closed(best.value, tolerance).then_some(best.value.lower)),
             lower_bound: best.value.lower,

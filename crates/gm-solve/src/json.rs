@@ -15,6 +15,8 @@ use crate::{Answer, Status, StoppedBy};
 pub struct Report<Assignment, Marginals> {
     pub status: Status,
     pub assignment: Option<Assignment>,
+    #[serde(default)]
+    pub assignment_proved: bool,
     pub ln_value: Option<f64>,
     pub lower_bound: Option<f64>,
     pub upper_bound: Option<f64>,
@@ -76,6 +78,7 @@ impl Answer {
         Report {
             status: self.status,
             assignment: self.assignment.as_deref().map(|pairs| Assignment { network, pairs }),
+            assignment_proved: self.assignment_proved,
             ln_value: self.ln_value,
             lower_bound: finite(self.lower_bound),
             upper_bound: finite(self.upper_bound),

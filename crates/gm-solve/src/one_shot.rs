@@ -24,6 +24,7 @@ pub fn solve_watched(
 /// The value of one assignment of the query's MAP variables, as the answer to that alone.
 ///
 /// Both bounds are on this value, and [`Optimal`](crate::Status::Optimal) only says that they meet.
+/// No other assignment is looked at, so `assignment_proved` is false.
 pub fn evaluate(
     network: &Network,
     query: &Query,
@@ -43,8 +44,13 @@ pub fn evaluate(
     let mut assignment = assignment.to_vec();
     assignment.sort_unstable();
     assignment.dedup();
-    let labelled =
-        |answer| Answer { task, assignment: Some(assignment.clone()), ln_evidence: None, ..answer };
+    let labelled = |answer| Answer {
+        task,
+        assignment: Some(assignment.clone()),
+        assignment_proved: false,
+        ln_evidence: None,
+        ..answer
+    };
     let answer = labelled(solve_watched(network, &fixed, &options, &|so_far| {
         watch(labelled(so_far));
     })?);

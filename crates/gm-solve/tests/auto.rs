@@ -3,6 +3,8 @@
 //! A tiny scale sends small problems through the bounds, dives and exclusions of large ones.
 //! `GM_CASES=100000 cargo test --release -p gm-solve --test auto` is the long run.
 
+use std::sync::Mutex;
+
 use gm_core::testing::{
     assert_solved, assert_sound, at_most, close, nearly_separable_problem, random_problem,
     random_query,
@@ -103,6 +105,24 @@ fn diagnosis_problem(rng: &mut Rng) -> Problem {
     Problem::new(&model, &query).unwrap()
 }
 
+/// A few variables with many states, of which most are unlikely or clash with a neighbour's.
+fn packing_problem(rng: &mut Rng) -> Problem {
+    let domains: Vec<usize> = (0..5).map(|_| rng.random_range(3..7)).collect();
+    let mut model = Model::new(domains.clone()).unwrap();
+    let clash = [-5.0, -9.0, -14.0, LN_ZERO][rng.random_range(0..4)];
+    for (second, first) in (0..5).flat_map(|second| (0..=second).map(move |first| (second, first)))
+    {
+        let mut scope = vec![first, second];
+        scope.dedup();
+        let (share, noise) = if first == second { (0.4, 2.0) } else { (0.15, 0.1) };
+        let entry = |_| if rng.random_bool(share) { clash } else { -noise * rng.random::<f64>() };
+        let table: Vec<f64> =
+            (0..scope.iter().map(|&var| domains[var]).product()).map(entry).collect();
+        model.add_ln_factor(&scope, &table).unwrap();
+    }
+    Problem::from_model(model, |var| var == 0 || var > 2 && rng.random_bool(0.5))
+}
+
 fn eliminated(problem: &Problem) -> f64 {
     let (budget, exact) = (Budget::unlimited(), Incumbent::default());
     let (order, _) = min_fill(problem, Constraint::MapLast, 4, 0, &budget).unwrap();
@@ -140,6 +160,45 @@ fn it_is_sound_when_cancelled_or_short_of_memory() {
             (_, Err(_)) => assert_sound(&problem, &incumbent.best(), seed),
         }
     }
+}
+
+/// Whether the solver proved an assignment while its value was open. Every report is checked, so
+/// every moment at which it could have been stopped.
+fn proves_the_assignment_first(
+    seed: u64,
+    solve: impl Fn(&Problem, &mut Rng, &Incumbent) -> f64,
+) -> bool {
+    let rng = &mut seeded(seed);
+    let (problem, reports) = (packing_problem(rng), Mutex::new(Vec::new()));
+    let keep = |best: &Best| reports.lock().unwrap().push(best.clone());
+    let incumbent = Incumbent::watched(&keep);
+    let tolerance = solve(&problem, rng, &incumbent);
+    assert_solved(&problem, &incumbent.best(), tolerance, seed);
+    let mut reports = reports.lock().unwrap();
+    reports.retain(|best| best.regret < best.optimum().gap());
+    reports.iter().for_each(|best| assert_sound(&problem, best, seed));
+    reports.iter().any(|best| best.regret <= tolerance && best.value.gap() > tolerance + 1e-9)
+}
+
+#[test]
+fn an_assignment_is_proved_before_its_value_with_any_options() {
+    let somehow = |problem: &Problem, rng: &mut Rng, incumbent: &Incumbent| {
+        let (tolerance, outcome) = solve_somehow(problem, rng, &Budget::unlimited(), incumbent);
+        outcome.map(|()| tolerance).unwrap()
+    };
+    let early = (0..cases() / 8).filter(|&seed| proves_the_assignment_first(seed, somehow)).count();
+    assert!(early as u64 > cases() / 200, "only {early} assignments were proved early");
+}
+
+#[test]
+fn coarse_problems_alone_prove_assignments() {
+    let without = [Technique::Exclusion, Technique::Simplification, Technique::LocalSearch];
+    let coarsely = |problem: &Problem, rng: &mut Rng, incumbent: &Incumbent| {
+        let settings = Settings::new(rng.random(), 1e-6, &without).scaled(1e-3);
+        solve(problem, settings, &Budget::unlimited(), incumbent).map(|()| 1e-6).unwrap()
+    };
+    let early = (0..500).filter(|&seed| proves_the_assignment_first(seed, coarsely)).count();
+    assert!(early > 12, "only {early} assignments were proved early");
 }
 
 #[test]

@@ -46,7 +46,7 @@ pub fn answer(
         _ => {}
     }
     let is_loose = answer.gap() > DEFAULT_TOLERANCE + 1e-13 * answer.lower_bound.abs();
-    field(out, "status", verdict(answer.status, is_loose, is_sum, is_evaluation))?;
+    field(out, "status", verdict(answer, is_loose, is_sum, is_evaluation))?;
     if let Some(limit) = answer.stopped_by {
         field(out, "stopped by", limit_name(limit))?;
     }
@@ -102,14 +102,17 @@ fn limit_name(limit: StoppedBy) -> &'static str {
     }
 }
 
-fn verdict(status: Status, is_loose: bool, is_sum: bool, is_evaluation: bool) -> &'static str {
-    match status {
+fn verdict(answer: &Answer, is_loose: bool, is_sum: bool, is_evaluation: bool) -> &'static str {
+    match answer.status {
         Status::Optimal if is_loose && (is_sum || is_evaluation) => "bounded within the tolerance",
         Status::Optimal if is_loose => "optimal within the tolerance (proved)",
         Status::Optimal if is_sum || is_evaluation => "exact",
         Status::Feasible | Status::Unknown if is_sum || is_evaluation => "stopped with only bounds",
         Status::Infeasible if is_evaluation => "infeasible: this assignment is impossible",
         Status::Optimal => "optimal (proved)",
+        Status::Feasible if answer.assignment_proved => {
+            "feasible: the assignment is proved best, but its value is only bounded"
+        }
         Status::Feasible => "feasible (not proved optimal)",
         Status::Infeasible => "infeasible: the evidence is impossible",
         Status::Unknown => "unknown: stopped with no assignment",

@@ -5,6 +5,7 @@
 //! attempts, dives and local search improve the incumbent, which rules out more.
 
 mod attempt;
+mod coarse;
 mod constants;
 mod dive;
 mod evaluate;
@@ -48,7 +49,10 @@ pub fn solve(
     let root = whole.simplified(&[], rounding_for(settings.tolerance), budget);
     let root = optional(root)?.unwrap_or(whole);
     let tolerance = settings.tolerance - root.error();
-    Strategy::new(&root, Settings { tolerance, ..settings }, has_gates, budget).run()
+    let settings = Settings { tolerance, ..settings };
+    root.report_if_decided();
+    let Some(root) = coarse::narrow(root, settings, budget)? else { return Ok(()) };
+    Strategy::new(&root, settings, has_gates, budget).run()
 }
 
 /// The nats that simplification may spend on tables with rounded entries.

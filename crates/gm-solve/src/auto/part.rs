@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gm_bounds::StateBound;
 use gm_core::math::larger;
-use gm_core::{Budget, Interval, LN_ZERO, Problem, Progress, Reservation, State, Stop, Var};
+use gm_core::{
+    Budget, Interval, LN_ZERO, Problem, Progress, Reservation, Rivals, State, Stop, Var,
+};
 use gm_simplify::{Lift, regroup, simplify};
 
 use super::constants::NEW_UNCERTAINTY;
@@ -87,6 +89,28 @@ impl<'a> Part<'a> {
         vars.iter().map(entry).collect()
     }
 
+    /// Renumbers states of the MAP variables of the part that this one was cut from.
+    pub fn inherit_states(&self, states: &[Option<State>]) -> Vec<Option<State>> {
+        self.lifts.last().map_or_else(|| states.to_vec(), |lift| lift.surviving(states))
+    }
+
+    /// Whether one assignment is left, and nothing to find but its value.
+    pub fn is_decided(&self) -> bool {
+        self.problem.map_variables().all(|var| self.problem.domains()[var] == 1)
+    }
+
+    /// If so, says that its only rivals are outside.
+    pub fn report_if_decided(&self) {
+        if self.is_decided() {
+            self.rivals(&vec![0; self.problem.variable_count()], Rivals::NONE);
+        }
+    }
+
+    fn lifted(&self, assignment: &[State]) -> Vec<State> {
+        let lift = |states: Vec<State>, lift: &Arc<Lift>| lift.assignment(&states);
+        self.lifts.iter().rev().fold(assignment.to_vec(), lift)
+    }
+
     /// The most by which a value in this part exceeds the same assignment's in the whole.
     pub fn error(&self) -> f64 {
         self.error
@@ -111,9 +135,13 @@ impl Progress for Part<'_> {
         if value.lower > self.lower_bound() {
             *self.news() = Some(assignment.to_vec());
         }
-        let lift = |states: Vec<State>, lift: &Arc<Lift>| lift.assignment(&states);
         let value = Interval { lower: value.lower - self.error, ..value };
-        self.whole.solution(&self.lifts.iter().rev().fold(assignment.to_vec(), lift), value);
+        self.whole.solution(&self.lifted(assignment), value);
+    }
+
+    fn rivals(&self, assignment: &[State], Rivals { bound, lead }: Rivals) {
+        let rivals = Rivals { bound: larger(bound, self.outside), lead: lead + self.error };
+        self.whole.rivals(&self.lifted(assignment), rivals);
     }
 
     fn upper_bound(&self, bound: f64) {

@@ -75,6 +75,7 @@ impl<'a> Strategy<'a> {
 
     pub fn run(&mut self) -> Result<(), Stop> {
         loop {
+            self.rest.report_if_decided();
             let (started, entries) = (Instant::now(), self.rest.problem.model().entry_count());
             let count = if self.attempt.is_close { rayon::current_num_threads() } else { 1 };
             let heuristics = match rivals::run(&mut self.attempt, count, &self.rest, self.budget) {
@@ -222,10 +223,12 @@ impl<'a> Strategy<'a> {
         Ok(())
     }
 
-    /// Runs local search for a while. False if it is switched off or has no memory.
+    /// Runs local search for a while. False if it is switched off, needless or has no memory.
     fn improve(&mut self, work: f64) -> Result<bool, Stop> {
         self.budget.check()?;
-        if !self.settings.uses(Technique::LocalSearch) {
+        // Among assignments that are ruled out, one with a better known value would undo the proof.
+        let is_settled = self.rest.is_decided() && !self.root.is_decided();
+        if !self.settings.uses(Technique::LocalSearch) || is_settled {
             return Ok(false);
         }
         if let Some(assignment) = self.root.take_news() {

@@ -27,6 +27,8 @@ pub enum Technique {
     Regrouping,
     /// Removal of the states whose total mass is below the incumbent, in models with such gates.
     Weighing,
+    /// Bounds from small problems in which states are merged, where variables have many states.
+    Coarsening,
     /// One compiled plan for many cases, or for all ranks of the K best.
     Circuit,
 }
@@ -45,6 +47,7 @@ impl Technique {
         Self::JoinTree,
         Self::Regrouping,
         Self::Weighing,
+        Self::Coarsening,
         Self::Circuit,
     ];
 }

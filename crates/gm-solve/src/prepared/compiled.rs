@@ -135,6 +135,7 @@ impl Compiled {
                 answer.ranking = Some(Ranking { solutions, is_complete: stop.is_none() });
             }
         }
+        answer.assignment_proved = answer.assignment.is_some();
         answer
     }
 }

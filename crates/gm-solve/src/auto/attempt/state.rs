@@ -48,7 +48,8 @@ impl<'a> Attempt<'a> {
         (self.uncertainties, self.free_orders) = (renumber(&self.uncertainties), None);
     }
 
-    pub(super) fn least_work(&self, problem: &Problem) -> f64 {
+    /// The work below which a bound on `problem` is useless.
+    pub fn least_work(&self, problem: &Problem) -> f64 {
         let (variables, entries) = (problem.variable_count(), problem.model().entry_count());
         let work = LEAST_VARIABLE_WORK * variables as f64 + LEAST_ENTRY_WORK * entries as f64;
         self.settings.scale * LEAST_WORK.max(work)
