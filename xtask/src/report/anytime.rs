@@ -131,6 +131,7 @@ fn ending(record: &Record) -> &'static str {
         Outcome::Crash => "crash",
         _ if record.message.is_some() => "killed",
         _ if record.answer.is_proof() => "proved",
+        _ if record.answer.assignment_proved_at.is_some() => "assignment proved",
         _ => "stopped",
     }
 }

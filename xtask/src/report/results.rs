@@ -108,13 +108,16 @@ impl Results {
             return Attempt { time: recorded.ok_or(Miss::NotRun).and_then(within), record: None };
         };
         let record = self.records.get(&run.job);
-        let time = record.ok_or(Miss::Pending).and_then(|record| match record.outcome {
-            _ if self.check.wrong_peers.contains_key(&run.job) => Err(Miss::Wrong),
-            Outcome::Finished if record.answer.is_complete() => Ok(record.seconds),
-            Outcome::Finished => Err(Miss::Unproved),
-            Outcome::Timeout => Err(Miss::Time),
-            Outcome::Memory => Err(Miss::Memory),
-            Outcome::Crash => Err(Miss::Crash),
+        let time = record.ok_or(Miss::Pending).and_then(|record| {
+            if self.check.wrong_peers.contains_key(&run.job) {
+                return Err(Miss::Wrong);
+            }
+            record.seconds_to_result().ok_or(match record.outcome {
+                Outcome::Finished => Miss::Unproved,
+                Outcome::Timeout => Miss::Time,
+                Outcome::Memory => Miss::Memory,
+                Outcome::Crash => Miss::Crash,
+            })
         });
         Attempt { time, record }
     }

@@ -30,6 +30,8 @@ pub struct Answer {
     pub status: Option<Status>,
     /// Kept so that other tools can evaluate it.
     pub assignment: Option<serde_json::Value>,
+    /// When the solver, by its own clock, first reported that no other assignment is better.
+    pub assignment_proved_at: Option<f64>,
     /// The assignment's value.
     pub ln_value: Option<f64>,
     /// Proven.
@@ -90,6 +92,7 @@ impl Line {
         let answer = Answer {
             status,
             assignment,
+            assignment_proved_at: report.assignment_proved.then_some(report.seconds),
             ln_value,
             lower_bound,
             upper_bound,
@@ -119,14 +122,17 @@ impl Answer {
 
     /// Reads `gm-mmap`'s JSON objects: the last whole one, and the course of the bounds.
     pub(super) fn ours(output: impl Read) -> (Option<Self>, Vec<Point>) {
-        let (mut last, mut trace) = (None, Vec::<Point>::new());
+        let (mut last, mut trace) = (None::<Self>, Vec::<Point>::new());
         let lines = serde_json::Deserializer::from_reader(BufReader::new(output)).into_iter();
-        for (seconds, answer) in lines.map_while(Result::ok).map(Line::into_answer) {
+        for (seconds, mut answer) in lines.map_while(Result::ok).map(Line::into_answer) {
             // Points within 1% of each other's time would fall on one pixel.
             if matches!(trace[..], [.., before, latest] if latest.seconds < 1.01 * before.seconds) {
                 trace.pop();
             }
             trace.push(Point { seconds, lower: answer.value(), upper: answer.upper_bound });
+            let earlier = last.and_then(|last| last.assignment_proved_at);
+            answer.assignment_proved_at =
+                answer.assignment_proved_at.map(|at| earlier.unwrap_or(at));
             last = Some(answer);
         }
         (last, trace)

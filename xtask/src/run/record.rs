@@ -77,6 +77,19 @@ pub struct Record {
 }
 
 impl Record {
+    /// The time to a finished bound or to a proof, if only of the assignment.
+    pub fn seconds_to_result(&self) -> Option<f64> {
+        let (limits, is_finished) = (self.job.limits, self.outcome == Outcome::Finished);
+        // A proof in the last line alone took the whole process, like any other.
+        let last = self.trace.last().map(|point| point.seconds);
+        match self.answer.assignment_proved_at {
+            _ if self.outcome == Outcome::Crash || self.peak_bytes > limits.bytes => None,
+            Some(at) if Some(at) < last => Some(at).filter(|&at| at <= limits.time.as_secs_f64()),
+            Some(_) if !self.answer.is_proof() => Some(self.seconds.min(limits.time.as_secs_f64())),
+            _ => (is_finished && self.answer.is_complete()).then_some(self.seconds),
+        }
+    }
+
     /// The outcome in a few words.
     pub fn summary(&self) -> String {
         match self.outcome {

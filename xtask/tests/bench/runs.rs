@@ -37,6 +37,13 @@ fn a_solver_that_stops_early_is_taken_at_its_word() {
 }
 
 #[test]
+fn a_proved_assignment_counts_from_its_first_report() {
+    let site = Site::new("search", &[("a", "settle")]);
+    site.bench("").passes("out of time");
+    assert_eq!(site.rows("t-s.csv")[0][2].parse(), Ok(0.25));
+}
+
+#[test]
 fn a_run_over_the_memory_limit_is_killed() {
     let site = Site::new("search", &[("a", "hog")]);
     site.bench("--memory 30MiB").passes("out of memory");

@@ -7,6 +7,12 @@ optimal) echo "{\"status\":\"optimal\",\"ln_value\":$2,\"lower_bound\":$2,\"uppe
 bound) echo "{\"status\":\"bounded\",\"upper_bound\":$2}" ;;
 lower) echo "{\"status\":\"feasible\",\"ln_value\":null,\"lower_bound\":$2,\"nodes\":7,\"seconds\":0.1}" ;;
 stop) echo "{\"status\":\"unknown\",\"stopped_by\":\"$2\",\"nodes\":0,\"seconds\":0.1}" ;;
+settle)
+    for at in 0.125 0.25 0.5; do
+        [ $at = 0.125 ] && proved=false || proved=true
+        echo "{\"status\":\"feasible\",\"assignment_proved\":$proved,\"stopped_by\":\"time\",\"nodes\":7,\"seconds\":$at}"
+    done
+    ;;
 infeasible) echo '{"status":"infeasible"}' ;;
 hang)
     printf '{"status":"feasible","ln_value":%s,"nodes":7,"seconds":0.01}\n{"status":"feas' "$2"
