@@ -41,3 +41,7 @@ pub const PATIENCE: usize = 200;
 pub const ROW_ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// A row whose log sum is higher than this is no distribution, however it was rounded.
 pub const MOST_ROW_EXCESS: f64 = 0.1;
+/// Rows whose sums are within this ratio were normalised, and then rounded to three decimals.
+pub const ROW_SPREAD: f64 = 1.01;
+/// The work of looking at one factor of a variable, in the search for a sweep's order.
+pub const LINK_WORK: u64 = 20;

@@ -28,7 +28,7 @@ mod order_search;
 mod primal;
 mod pseudo_tree;
 
-pub use directed::directed_bound;
+pub use directed::{determinism, directed_bound, sweep_order};
 pub use dissection::hypergraph_order;
 pub use join_tree::{Cluster, JoinTree};
 pub use order::{Constraint, Order, OrderCost, OrderError};

@@ -31,4 +31,4 @@ pub use and_or::Descent;
 pub use and_or::{AndOrTree, Heuristic, aobb, aobb_with};
 pub use bbt::{BbtOptions, Branching, bbt};
 pub use evaluate::{Evaluator, evaluate};
-pub use frontier::{Frontier, FrontierPlan};
+pub use frontier::{Frontier, FrontierPlan, ReachableFrontier};

@@ -33,7 +33,7 @@ pub fn directed_bound(problem: &Problem, budget: &Budget) -> f64 {
     let incidence = Incidence::new(model);
     let mut placement = Placement::new(model, &incidence);
     let mut ready: Vec<usize> = (0..charges.len()).filter(|&f| placement.missing[f] == 1).collect();
-    problem.map_variables().for_each(|var| placement.place(var, &mut ready));
+    problem.map_variables().for_each(|var| placement.place(var, |factor| ready.push(factor)));
     // Tables whose rows exceed 1 wait for better ones. Positive doubles sort as their bits do.
     let mut waiting = BinaryHeap::new();
     let (mut rows, mut tableless) = (Rows::default(), 0.0);
@@ -56,7 +56,7 @@ pub fn directed_bound(problem: &Problem, budget: &Budget) -> f64 {
             (index, f64::from_bits(bits))
         } else if let Some(var) = summed.find(|&var| !placement.is_placed[var]) {
             tableless += ln_states(var);
-            placement.place(var, &mut ready);
+            placement.place(var, |factor| ready.push(factor));
             continue;
         } else {
             return charges.iter().sum::<f64>() + tableless;
@@ -64,7 +64,7 @@ pub fn directed_bound(problem: &Problem, budget: &Budget) -> f64 {
         let child = placement.unplaced(index).next();
         if let Some(var) = child {
             charges[index] = ln_sum;
-            placement.place(var, &mut ready);
+            placement.place(var, |factor| ready.push(factor));
         }
     }
 }

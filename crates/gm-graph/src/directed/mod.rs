@@ -4,7 +4,10 @@
 //! be that variable's conditional table, and tables that are chosen in this way form no cycle.
 
 mod bound;
+mod orientation;
 mod placement;
 mod rows;
+mod sweep_order;
 
 pub use bound::directed_bound;
+pub use sweep_order::{determinism, sweep_order};

@@ -22,15 +22,15 @@ impl<'a> Placement<'a> {
         (16 * links + 96 * (model.variable_count() + model.factor_count())) as f64
     }
 
-    /// Places `var`, and lists the factors that this leaves with one variable to place.
-    pub fn place(&mut self, var: Var, ready: &mut Vec<usize>) {
+    /// Places `var`, and names each factor that this leaves with one variable to place.
+    pub fn place(&mut self, var: Var, mut on_ready: impl FnMut(usize)) {
         if std::mem::replace(&mut self.is_placed[var], true) {
             return;
         }
         for &factor in self.incidence.of(var) {
             self.missing[factor] -= 1;
             if self.missing[factor] == 1 {
-                ready.push(factor);
+                on_ready(factor);
             }
         }
     }

@@ -20,6 +20,7 @@ mod dominance;
 mod listing;
 mod pool;
 mod ranks;
+mod reachable;
 mod reader;
 mod source;
 mod sparse;
@@ -39,6 +40,7 @@ use constants::{
 };
 use pool::Rules;
 use ranks::Ranks;
+pub use reachable::ReachableFrontier;
 use source::Source;
 use sparse::{ABOVE, SparseTree};
 
