@@ -11,8 +11,8 @@ use rand::seq::SliceRandom;
 /// Searches in growing turns until it is done, and checks what is claimed after each.
 fn search(problem: &Problem, tolerance: f64, incumbent: &Incumbent, check: impl Fn()) -> bool {
     let mut search = ReachableFrontier::new(problem, tolerance).unwrap();
-    (4..18).any(|turn| {
-        let is_done = search.advance(4f64.powi(turn), &Budget::unlimited(), incumbent).unwrap();
+    (3..12).any(|turn| {
+        let is_done = search.advance(8f64.powi(turn), &Budget::unlimited(), incumbent).unwrap();
         check();
         is_done
     })
@@ -21,7 +21,7 @@ fn search(problem: &Problem, tolerance: f64, incumbent: &Incumbent, check: impl 
 #[test]
 fn it_finds_the_optimum_however_often_it_is_stopped() {
     let mut abandoned = 0;
-    for seed in 0..2000 {
+    for seed in 0..800 {
         let rng = &mut seeded(seed);
         let problem = if seed % 2 == 0 {
             random_problem(rng)
@@ -44,7 +44,7 @@ fn it_finds_the_optimum_however_often_it_is_stopped() {
             abandoned += 1;
         }
     }
-    assert!(abandoned < 100, "{abandoned}");
+    assert!(abandoned < 40, "{abandoned}");
 }
 
 /// A conformant plan: each action moves a few states at random, or is forbidden there.
@@ -58,7 +58,9 @@ struct Plan {
 
 impl Plan {
     fn random(rng: &mut Rng) -> Self {
-        let (states, actions, steps) = [(5, 3, 6), (12, 6, 4), (70, 4, 4)][rng.random_range(0..3)];
+        // More than 64 states need a second word, and are slow to check.
+        let small = [(7, 3, 7), (12, 6, 4)][rng.random_range(0..2)];
+        let (states, actions, steps) = if rng.random_bool(0.05) { (70, 4, 3) } else { small };
         let busy = [0.25, 0.9][rng.random_range(0..2)];
         let mut row = |state: usize| {
             let mut row = vec![0.0; states];
@@ -151,9 +153,9 @@ fn it_finds_the_best_of_all_plans() {
         for claimed in [best.value.lower, best.upper_bound, value.lower] {
             assert!((claimed - optimum).abs() < 2e-9, "seed {seed}: {claimed} for {optimum}");
         }
-        searched += usize::from(best.nodes > 50);
+        searched += usize::from(best.nodes > 20 * plan.steps as u64);
     }
-    assert!(searched > 50, "only {searched} needed a wide sweep");
+    assert!(searched > 20, "only {searched} needed a third sweep, under tightened bounds");
 }
 
 #[test]

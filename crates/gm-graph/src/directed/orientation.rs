@@ -34,7 +34,14 @@ impl Orientation {
         let count = model.variable_count();
         let mut found = Self { tables: vec![None; count], depths: vec![0; count] };
         let (mut placement, mut ready) = (Placement::new(model, incidence), Vec::new());
-        for root in likeliest_roots(model, incidence, &readings) {
+        let doubts = doubts(model, incidence, &readings);
+        let mut roots: Vec<Var> = (0..count).collect();
+        roots.sort_by_key(|&var| doubts[var]);
+        // With all clear roots placed, a chain of gates is followed from one end, not from both.
+        for &root in roots.iter().filter(|&&var| doubts[var].is_slight()) {
+            placement.place(root, |factor| ready.push(factor));
+        }
+        for root in roots {
             placement.place(root, |factor| ready.push(factor));
             while let Some(factor) = ready.pop() {
                 let mut own = readings_of(factor, &readings);
@@ -87,37 +94,41 @@ pub(super) fn possible_entries(factor: Factor) -> usize {
     factor.table.iter().filter(|&&ln| ln > LN_ZERO).count()
 }
 
-/// All variables: first those that can have no table, and last those that a table must be for.
-/// In between, a prior of its own and few possible tables speak for a root.
-fn likeliest_roots(model: &Model, incidence: &Incidence, readings: &[Conditional]) -> Vec<Var> {
-    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-    struct Doubt {
-        can_be_child: bool,
-        must_be_child: bool,
-        lacks_prior: bool,
-        readings: usize,
+/// What speaks against a variable being a root, the weightiest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Doubt {
+    must_be_child: bool,
+    lacks_prior: bool,
+    /// The number of tables that can be read as its own.
+    readings: usize,
+}
+
+impl Doubt {
+    fn is_slight(self) -> bool {
+        !self.must_be_child && (!self.lacks_prior || self.readings <= 1)
     }
-    let none = Doubt { can_be_child: false, must_be_child: false, lacks_prior: true, readings: 0 };
+}
+
+fn doubts(model: &Model, incidence: &Incidence, readings: &[Conditional]) -> Vec<Doubt> {
+    let none = Doubt { must_be_child: false, lacks_prior: true, readings: 0 };
     let mut doubts = vec![none; model.variable_count()];
     for factor in model.factors() {
         if let &[var] = factor.scope {
             doubts[var].lacks_prior = false;
         }
     }
-    for reading in readings {
-        let doubt = &mut doubts[reading.child];
-        (doubt.can_be_child, doubt.readings) = (true, doubt.readings + 1);
-    }
+    readings.iter().for_each(|reading| doubts[reading.child].readings += 1);
     // A table with one reading is that child's, which may leave its other tables with one reading.
+    // Among several readings, those for a variable with a prior do not count.
     let mut unsettled: Vec<usize> = (0..model.factor_count()).collect();
     while let Some(factor) = unsettled.pop() {
-        let mut open = readings_of(factor, readings).filter(|own| !doubts[own.child].must_be_child);
+        let is_clear = readings_of(factor, readings).count() == 1;
+        let is_open = |doubt: Doubt| !doubt.must_be_child && (doubt.lacks_prior || is_clear);
+        let mut open = readings_of(factor, readings).filter(|own| is_open(doubts[own.child]));
         if let (Some(only), None) = (open.next(), open.next()) {
             doubts[only.child].must_be_child = true;
             unsettled.extend(incidence.of(only.child));
         }
     }
-    let mut vars: Vec<Var> = (0..doubts.len()).collect();
-    vars.sort_by_key(|&var| doubts[var]);
-    vars
+    doubts
 }

@@ -7,6 +7,7 @@
 //! decision together. Failing that, the root that has been wanted for longest gets its turn, or
 //! whichever root it waits for in the end.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use gm_core::{Incidence, Meter, Model, Stop, Var};
@@ -39,7 +40,10 @@ pub fn sweep_order(model: &Model, meter: &mut Meter) -> Result<Vec<Var>, Stop> {
             sweep.place(factor.scope[0]);
         }
     }
-    for var in 0..count {
+    // Only a walk from the far end is sure to reach the start.
+    let mut deepest_first: Vec<Var> = (0..count).collect();
+    deepest_first.sort_by_key(|&var| Reverse(sweep.orientation.depths[var]));
+    for var in deepest_first {
         while !sweep.placement.is_placed[var] {
             meter.spend(LINK_WORK)?;
             let next = sweep.next(var, meter)?;

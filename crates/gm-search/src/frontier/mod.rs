@@ -13,6 +13,8 @@
 //! One dense pass gives the first bounds. All else runs on a sparse copy of the tree, without zeros
 //! and without the MAP states that are ruled out. The threshold for those starts just below the
 //! upper bound and falls to the incumbent, so that a poor incumbent does not make the copy large.
+//!
+//! Where no dense pass is affordable, [`reachable`] lists the entries forwards instead.
 
 mod compile;
 mod constants;

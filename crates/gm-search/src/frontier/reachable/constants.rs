@@ -14,12 +14,22 @@ pub const MOST_STAGE_GROWTH: usize = 1024;
 /// Shares and masses are raised to this, so that no product underflows and only a zero is 0.
 pub const LEAST_SHARE: f64 = 1e-150;
 /// Beside a value of at least this share, all that was raised is less than rounding.
-pub const LEAST_VALUE: f64 = 1e-100;
+pub const LEAST_VALUE: f64 = 1e-60;
+/// No bound falls below this share of its first, which limits how much a share can grow.
+pub const LEAST_DISCOUNT: f64 = 1e-20;
 
 // Dominance.
 
 /// A message is compared with this many of the best in its group. All pairs would be quadratic.
 pub const MOST_RIVALS: usize = 1024;
+
+// Corners.
+
+/// The sweeps from the states of one stage are together at most this many times as wide as the last
+/// sweep from the root.
+pub const CORNER_SHARE: f64 = 2.0;
+/// The nats by which they may overestimate, so that rounding does not keep ties alive.
+pub const CORNER_SLACK: f64 = 1e-10;
 
 // Prices, in work.
 

@@ -27,6 +27,14 @@ impl<T: Copy> Lists<T> {
         &self.items[self.starts[number as usize]..self.starts[number as usize + 1]]
     }
 
+    pub fn get_mut(&mut self, number: u32) -> &mut [T] {
+        &mut self.items[self.starts[number as usize]..self.starts[number as usize + 1]]
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
     pub fn push(&mut self, list: &[T]) {
         self.items.extend_from_slice(list);
         self.starts.push(self.items.len());

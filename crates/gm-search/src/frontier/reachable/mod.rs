@@ -3,9 +3,12 @@
 //! Where tables are mostly zeros, the join tree can be far too wide for a dense pass and still have
 //! few entries that matter. The tree is then a chain from causes to effects, and its entries are
 //! listed forwards ([`listing`]) and bounded backwards ([`stages`]). The sweeps ([`sweep`]) are those
-//! of the dense search, on sparse messages: in a plan, they are its beliefs.
+//! of the dense search, on sparse messages: in a plan, they are its beliefs. Between them, sweeps
+//! from single states tighten the bound ([`corners`]).
 
+mod chain;
 mod constants;
+mod corners;
 mod interner;
 mod keys;
 mod lanes;
@@ -15,15 +18,11 @@ mod schedule;
 mod stages;
 mod sweep;
 
-use gm_core::{Budget, Interval, LN_ZERO, Meter, Problem, Progress, Stop, check_tolerance};
+use gm_core::{Budget, Meter, Problem, Progress, Stop, check_tolerance};
 use gm_graph::sweep_order;
 
-use super::constants::{FIRST_WIDTH, LOSS_SHARE, MOST_WIDTH, PRUNING_SHARE, WIDTH_GROWTH};
-use super::pool::Rules;
-use constants::LEAST_VALUE;
+use chain::{Chain, Round};
 use listing::Lister;
-use stages::Stage;
-use sweep::Sweep;
 
 /// A frontier search that costs what the reachable states cost, and can be resumed.
 ///
@@ -57,15 +56,6 @@ enum Phase<'a> {
     Sweeping(Box<Chain>),
     /// The memory ran out, or the optimum lies too far below the bound for plain numbers.
     Abandoned,
-}
-
-struct Chain {
-    stages: Vec<Stage>,
-    /// The log bound of the root, of which all values in a sweep are shares.
-    ln_unit: f64,
-    width: usize,
-    /// The sweep under way, and its log threshold.
-    sweep: Option<(Sweep, f64)>,
 }
 
 impl<'a> ReachableFrontier<'a> {
@@ -124,19 +114,9 @@ impl<'a> ReachableFrontier<'a> {
                     if lister.step(meter)? {
                         let listed = std::mem::take(&mut lister.stages);
                         self.phase = Phase::Abandoned;
-                        let (stages, ln_bound) = stages::bound(listed, meter.budget())?;
-                        let constants =
-                            self.problem.model().factors().filter(|f| f.scope.is_empty());
-                        let ln_unit = ln_bound + constants.map(|own| own.table[0]).sum::<f64>();
-                        tracing::debug!(
-                            stages = stages.len(),
-                            work = meter.spent(),
-                            ln_unit,
-                            "listed"
-                        );
-                        let chain = Chain { stages, ln_unit, width: FIRST_WIDTH, sweep: None };
-                        (self.phase, self.upper_bound) =
-                            (Phase::Sweeping(Box::new(chain)), ln_unit);
+                        let chain = Chain::new(self.problem, listed, meter)?;
+                        self.upper_bound = chain.ln_unit;
+                        self.phase = Phase::Sweeping(Box::new(chain));
                     }
                 }
                 Phase::Sweeping(chain) => {
@@ -156,57 +136,5 @@ impl<'a> ReachableFrontier<'a> {
                 Phase::Abandoned => return Ok(false),
             }
         }
-    }
-}
-
-/// What one sweep proved.
-struct Round {
-    upper_bound: f64,
-    /// It left out nothing that could beat what it found.
-    is_complete: bool,
-    /// What it found, if anything, was large enough to be reported.
-    is_precise: bool,
-}
-
-impl Chain {
-    fn round(
-        &mut self,
-        problem: &Problem,
-        tolerance: f64,
-        meter: &mut Meter,
-        progress: &dyn Progress,
-    ) -> Result<Round, Stop> {
-        let slack = LOSS_SHARE * tolerance;
-        let (sweep, wanted) = match &mut self.sweep {
-            Some(begun) => begun,
-            none => {
-                let wanted = progress.lower_bound() + PRUNING_SHARE * tolerance;
-                let threshold = (wanted - self.ln_unit).exp();
-                let slack = slack / self.stages.len() as f64;
-                let rules = Rules { threshold, width: self.width, slack };
-                none.insert((Sweep::new(rules, meter.budget())?, wanted))
-            }
-        };
-        sweep.run(&self.stages, meter)?;
-        progress.nodes(sweep.kept);
-        let (mut found, mut is_precise) = (LN_ZERO, true);
-        if let Some((share, decisions)) = sweep.best() {
-            (found, is_precise) = (self.ln_unit + share.ln(), share >= LEAST_VALUE);
-            let mut states = vec![0; problem.variable_count()];
-            for (stage, decision) in self.stages.iter().rev().zip(decisions) {
-                stage.decisions.assign(decision, problem.domains(), &mut states);
-            }
-            if is_precise {
-                progress.solution(&states, Interval::exact(found));
-            }
-        }
-        let (settled, dropped) = (found.max(*wanted), self.ln_unit + sweep.dropped.ln());
-        tracing::debug!(self.width, sweep.kept, settled, dropped, work = meter.spent(), "swept");
-        (self.sweep, self.width) = (None, (self.width * WIDTH_GROWTH).min(MOST_WIDTH));
-        Ok(Round {
-            upper_bound: settled.max(dropped) + slack,
-            is_complete: dropped <= settled,
-            is_precise,
-        })
     }
 }

@@ -1,8 +1,8 @@
 //! The backward pass: bounds every state, and keeps only what tells states and decisions apart.
 //!
 //! The bound `V` of a state is its value if each decision could see the state before it. A path's
-//! *share* is its weight times `V(to) / V(from)`. The shares of one decision sum to at most 1, so the
-//! search can use plain numbers, and the sum of a message is its bound as a share of the root's.
+//! *share* is its weight times `V(to) / V(from)`. So the search can use plain numbers, and the sum
+//! of a message is its bound as a share of the root's.
 //!
 //! States that cannot reach the evidence go, and states with equal shares become one. Most decisions
 //! do the same to a state, as an action does whose precondition fails, and that is stored once.
@@ -32,12 +32,21 @@ impl Move {
     }
 }
 
+/// The moves of one decision after another.
+#[inline]
+pub(super) fn runs(moves: &[Move]) -> impl Iterator<Item = &[Move]> {
+    moves.chunk_by(|a, b| a.decision == b.decision)
+}
+
+#[inline]
+pub(super) fn total_share(moves: &[Move]) -> f64 {
+    moves.iter().map(|own| own.share()).sum()
+}
+
 pub(super) struct Stage {
     /// The moves of each state, sorted by decision.
     pub moves: Lists<Move>,
     pub decisions: Decisions,
-    /// The number of states that it leads to.
-    pub targets: usize,
     _memory: Reservation,
 }
 
@@ -48,6 +57,20 @@ impl Stage {
         let moves = self.moves.get(state);
         let usual = moves.iter().rev().take_while(|own| own.decision == USUAL).count();
         moves.split_at(moves.len() - usual)
+    }
+
+    /// The highest total share of one decision.
+    pub fn best_share(&self, state: u32) -> f64 {
+        runs(self.moves.get(state)).map(total_share).fold(0.0, larger)
+    }
+
+    /// Multiplies each share by a `factor` of its two states.
+    pub fn scale(&mut self, factor: impl Fn(u32, u32) -> f64) {
+        for from in 0..self.moves.len() as u32 {
+            for own in self.moves.get_mut(from).iter_mut().filter(|own| own.share() > 0.0) {
+                own.share_bits = larger(own.share() * factor(from, own.to), LEAST_SHARE).to_bits();
+            }
+        }
     }
 
     #[inline]
@@ -63,18 +86,16 @@ impl Stage {
 struct Bounds {
     ln_values: Vec<f64>,
     numbers: Vec<u32>,
-    kept: usize,
 }
 
 /// The stages, and the log bound of the one state that they start from.
 pub(super) fn bound(listed: Vec<ListedStage>, budget: &Budget) -> Result<(Vec<Stage>, f64), Stop> {
-    let mut bounds = Bounds { ln_values: vec![0.0], numbers: vec![0], kept: 1 };
+    let mut bounds = Bounds { ln_values: vec![0.0], numbers: vec![0] };
     let mut stages = Vec::with_capacity(listed.len());
     for ListedStage { states, paths, decisions, memory: _listed } in listed.into_iter().rev() {
         let _scratch = budget.reserve((64 * paths.len() + 48 * states) as f64)?;
         let (mut paths, ends) = by_state(paths, states, &bounds);
-        let mut own =
-            Bounds { ln_values: vec![LN_ZERO; states], numbers: vec![0; states], kept: 0 };
+        let mut own = Bounds { ln_values: vec![LN_ZERO; states], numbers: vec![0; states] };
         let (mut interner, mut row) = (Interner::new(), Row::default());
         for (state, start) in (0..states).zip([0].into_iter().chain(ends.iter().copied())) {
             if state % 256 == 0 {
@@ -86,9 +107,8 @@ pub(super) fn bound(listed: Vec<ListedStage>, budget: &Budget) -> Result<(Vec<St
             }
         }
         let moves = interner.lists;
-        own.kept = moves.len();
         let memory = budget.reserve((moves.bytes() + decisions.bytes()) as f64)?;
-        stages.push(Stage { moves, decisions, targets: bounds.kept, _memory: memory });
+        stages.push(Stage { moves, decisions, _memory: memory });
         bounds = own;
     }
     stages.reverse();
@@ -152,7 +172,7 @@ impl Row {
 
     /// The moves, with what most of the stage's `decisions` do listed only once.
     fn shortened(&mut self, decisions: usize) -> &[Move] {
-        let runs = || self.moves.chunk_by(|a, b| a.decision == b.decision);
+        let runs = || runs(&self.moves);
         let is_alike = |a: &[Move], b: &[Move]| {
             let effect = |own: &Move| (own.to, own.share_bits);
             a.iter().map(effect).eq(b.iter().map(effect))

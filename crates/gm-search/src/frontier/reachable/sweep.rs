@@ -9,7 +9,7 @@ use gm_core::{Budget, Meter, Reservation, Stop};
 use super::constants::{COMPARISONS_PER_WORK, ENTRY_WORK, LEAST_SHARE, MOVE_WORK, OFFER_WORK};
 use super::interner::Lists;
 use super::rivals::Rivals;
-use super::stages::{Move, Stage};
+use super::stages::{Stage, runs, total_share};
 use crate::frontier::pool::Rules;
 
 #[derive(Clone, Copy, Debug)]
@@ -46,9 +46,10 @@ pub(super) struct Sweep {
 }
 
 impl Sweep {
-    pub fn new(rules: Rules, budget: &Budget) -> Result<Self, Stop> {
+    /// A sweep from one state of the first stage.
+    pub fn new(state: u32, rules: Rules, budget: &Budget) -> Result<Self, Stop> {
         let mut messages = Lists::default();
-        messages.push(&[Entry { state: 0, mass: 1.0 }]);
+        messages.push(&[Entry { state, mass: 1.0 }]);
         let (memory, message_memory) = (budget.reserve(0.0)?, budget.reserve(0.0)?);
         Ok(Self {
             rules,
@@ -62,11 +63,20 @@ impl Sweep {
     }
 
     /// Goes on to the end. If the meter stops it, it can go on later from the same stage.
-    pub fn run(&mut self, stages: &[Stage], meter: &mut Meter) -> Result<(), Stop> {
+    ///
+    /// `observe` gets the number of stages that are done, and the messages after them.
+    pub fn run(
+        &mut self,
+        stages: &[Stage],
+        scratch: &mut Scratch,
+        meter: &mut Meter,
+        mut observe: impl FnMut(usize, &Lists<Entry>),
+    ) -> Result<(), Stop> {
         while let Some(stage) = stages.get(self.origins.len()).filter(|_| self.messages.len() > 0) {
             let mut memory = meter.budget().reserve(0.0)?;
-            let offers = self.offers(stage, &mut memory, meter)?;
-            self.accept(stage, &offers, meter)?;
+            let offers = self.offers(stage, scratch, &mut memory, meter)?;
+            self.accept(stage, &offers, scratch, meter)?;
+            observe(self.origins.len(), &self.messages);
         }
         Ok(())
     }
@@ -88,20 +98,20 @@ impl Sweep {
     fn offers(
         &self,
         stage: &Stage,
+        gains: &mut Scratch,
         memory: &mut Reservation,
         meter: &mut Meter,
     ) -> Result<Vec<Offer>, Stop> {
         let count = stage.decisions.len();
-        let (mut offers, mut gains) = (Vec::new(), Sums::new(count));
-        let total = |moves: &[Move]| moves.iter().map(|own| own.share()).sum::<f64>();
+        let mut offers = Vec::new();
         for parent in 0..self.messages.len() as u32 {
             let (message, mut base, mut moves) = (self.messages.get(parent), 0.0, 0);
             for &Entry { state, mass } in message {
                 let (listed, usual) = stage.moves_of(state);
-                let usual = total(usual);
+                let usual = total_share(usual);
                 base += mass * usual;
-                for run in listed.chunk_by(|a, b| a.decision == b.decision) {
-                    gains.add(run[0].decision, mass * (total(run) - usual));
+                for run in runs(listed) {
+                    gains.add(run[0].decision, mass * (total_share(run) - usual));
                 }
                 moves += 1 + listed.len() as u64;
             }
@@ -124,10 +134,16 @@ impl Sweep {
     }
 
     /// Computes the offers in turn, and keeps those that nothing dominates while there is room.
-    fn accept(&mut self, stage: &Stage, offers: &[Offer], meter: &mut Meter) -> Result<(), Stop> {
+    fn accept(
+        &mut self,
+        stage: &Stage,
+        offers: &[Offer],
+        masses: &mut Scratch,
+        meter: &mut Meter,
+    ) -> Result<(), Stop> {
         let Rules { threshold, width, slack } = self.rules;
         let (mut messages, mut origins) = (Lists::default(), Vec::new());
-        let (mut masses, mut message) = (Sums::new(stage.targets), Vec::new());
+        let mut message = Vec::new();
         let mut rivals = Rivals::new(threshold, slack);
         let mut memory = meter.budget().reserve(0.0)?;
         for &Offer { bound, origin } in offers {
@@ -155,7 +171,7 @@ impl Sweep {
                 memory.cover(2 * messages.bytes() + rivals.bytes)?;
             }
         }
-        tracing::trace!(offers = offers.len(), kept = origins.len(), stage.targets, "extended");
+        tracing::trace!(offers = offers.len(), kept = origins.len(), "extended");
         self.memory.grow((origins.capacity() * size_of::<Origin>()) as f64)?;
         drop((rivals, memory));
         self.message_memory = meter.budget().reserve(0.0)?;
@@ -167,15 +183,20 @@ impl Sweep {
     }
 }
 
-/// Sums by number, of which few are in use at a time.
-struct Sums {
+/// Scratch by number, of which few are in use at a time.
+pub(super) struct Scratch {
     sums: Vec<Option<f64>>,
     used: Vec<u32>,
+    _memory: Reservation,
 }
 
-impl Sums {
-    fn new(count: usize) -> Self {
-        Self { sums: vec![None; count], used: Vec::new() }
+impl Scratch {
+    /// With room for the states and for the decisions of every stage.
+    pub fn new(stages: &[Stage], budget: &Budget) -> Result<Self, Stop> {
+        let sizes = stages.iter().map(|stage| stage.moves.len().max(stage.decisions.len()));
+        let count = sizes.fold(1, usize::max);
+        let memory = budget.reserve((count * 4 * size_of::<Entry>()) as f64)?;
+        Ok(Self { sums: vec![None; count], used: Vec::new(), _memory: memory })
     }
 
     fn has(&self, number: u32) -> bool {
