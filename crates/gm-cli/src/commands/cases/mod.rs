@@ -2,6 +2,7 @@
 
 mod clock;
 mod rows;
+mod tally;
 
 use std::fs::File;
 use std::io::{Write, stdin, stdout};
@@ -13,6 +14,7 @@ use clock::Clock;
 use gm_io::CaseReader;
 use gm_solve::{Control, Options};
 use rows::{RowError, Rows};
+use tally::Tally;
 
 use super::solve_args::{Args, solver};
 use crate::failure::{self, Failure, Outcome};
@@ -48,7 +50,9 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
     let options = Options { time_limit: args.case_time_limit, ..options };
     let question = solver.prepare_for(&inputs.query.map, &options, workload)?;
 
-    announce(&inputs, &carried, name);
+    if !carried.is_empty() {
+        announce(&carried, name);
+    }
     let out = open_output(args.output.as_deref(), &inputs)?;
     let in_output = |cause: std::io::Error| match &args.output {
         Some(path) => Failure::in_file(path, cause),
@@ -58,26 +62,15 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
     let mut table = Table::new(out, &inputs, &carried, (args.top.is_some(), is_json));
     clock.write(0, || table.start()).map_err(in_output)?;
 
-    let (mut count, mut bad_rows, mut short_lists) = (0, 0, 0);
-    question.answer_each(&mut rows, Control::default().cancelled_by(&cancel), |mut batch| {
+    let mut tally = Tally::new(name);
+    question.answer_each(&mut rows, Control::default().cancelled_by(&cancel), |batch| {
         let last_line = batch.last().map_or(0, |(row, _): &(Row, _)| row.case.line);
         let written = clock.write(last_line, || {
-            for (row, result) in &mut batch {
+            for (row, mut result) in batch {
                 result.iter_mut().for_each(|answer| watchdog::explain(&mut answer.stopped_by));
                 let result = result.as_ref().map_err(|RowError(cause)| cause.as_str());
-                count += 1;
-                match result {
-                    Ok(answer) => short_lists += usize::from(has_short_list(answer)),
-                    Err(cause) => {
-                        bad_rows += 1;
-                        failure::report(&format!(
-                            "{}: line {}: {cause}",
-                            name.display(),
-                            row.case.line
-                        ));
-                    }
-                }
-                table.print(row, result)?;
+                tally.count(row.case.line, result);
+                table.print(&row, result)?;
             }
             table.flush()
         });
@@ -88,36 +81,19 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
         }
     })?;
     rows.finish()?;
-    if short_lists > 0 {
-        tracing::warn!("a limit cut the list of {short_lists} of {count} rows short");
-    }
-    if bad_rows > 0 {
-        return Err(Failure::in_file(name, format!("{bad_rows} of {count} rows failed")));
-    }
-    Ok(())
+    tally.finish()
 }
 
-fn has_short_list(answer: &gm_solve::Answer) -> bool {
-    answer.ranking.as_ref().is_some_and(|list| !list.is_complete && !list.solutions.is_empty())
-}
-
-/// Says on standard error what the table itself has no place for.
-fn announce(inputs: &Inputs, carried: &[String], name: &Path) {
-    if let Some(dialect) = inputs.dialect {
-        tracing::warn!("the model's dialect is {}", dialect.description());
+fn announce(carried: &[String], file: &Path) {
+    let listed = carried.iter().take(LISTED_COLUMNS).map(|name| format!("\"{}\"", plain(name)));
+    let mut columns = listed.collect::<Vec<_>>().join(", ");
+    if carried.len() > LISTED_COLUMNS {
+        columns += &format!(" and {} more", carried.len() - LISTED_COLUMNS);
     }
-    if !carried.is_empty() {
-        let listed =
-            carried.iter().take(LISTED_COLUMNS).map(|header| format!("\"{}\"", plain(header)));
-        let mut columns = listed.collect::<Vec<_>>().join(", ");
-        if carried.len() > LISTED_COLUMNS {
-            columns += &format!(" and {} more", carried.len() - LISTED_COLUMNS);
-        }
-        tracing::warn!(
-            "{}: carried to the output, as they name no variable: {columns}",
-            name.display()
-        );
-    }
+    tracing::warn!(
+        "{}: carried to the output, as they name no variable: {columns}",
+        file.display()
+    );
 }
 
 fn open_output(path: Option<&Path>, inputs: &Inputs) -> Outcome<Box<dyn Write + Send>> {
