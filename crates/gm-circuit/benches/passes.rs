@@ -1,7 +1,7 @@
 //! Compiling a grid, and its passes for one case and for a full vector of them.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use gm_circuit::{Case, Effort, Goal, LANES, Plan, Request, Workspace};
+use gm_circuit::{Case, Goal, LANES, Plan, PlanningLimit, Request, Workspace};
 use gm_core::testing::grid_problem;
 use gm_core::{Budget, Var, seeded};
 
@@ -12,7 +12,8 @@ fn passes(criterion: &mut Criterion) {
     let cases = [Case { observed: &observed, ..Case::default() }; LANES];
     for (name, goal) in [("best", Goal::Best(&[0, 9, 63])), ("marginals", Goal::Marginals(&all))] {
         let compile = || {
-            let plan = Plan::new(&model, goal, Effort::within(1e8), 0, &budget).unwrap().unwrap();
+            let plan =
+                Plan::new(&model, goal, PlanningLimit::within(1e8), 0, &budget).unwrap().unwrap();
             plan.compile(1e8, &budget).unwrap().unwrap()
         };
         let (mut group, circuit) = (criterion.benchmark_group(name), compile());

@@ -6,13 +6,13 @@
 //! cases run in the lanes of one vector.
 //!
 //! ```
-//! use gm_circuit::{Case, Effort, Goal, Plan, Request, Workspace};
+//! use gm_circuit::{Case, PlanningLimit, Goal, Plan, Request, Workspace};
 //! use gm_core::{Budget, Model};
 //!
 //! let mut model = Model::new(vec![2, 2])?;
 //! model.add_factor(&[0, 1], &[0.0, 3.0, 2.0, 2.0])?;
 //! let budget = Budget::new(1 << 20);
-//! let plan = Plan::new(&model, Goal::Best(&[0]), Effort::within(1e6), 0, &budget)?;
+//! let plan = Plan::new(&model, Goal::Best(&[0]), PlanningLimit::within(1e6), 0, &budget)?;
 //! let circuit = plan.expect("a narrow model").compile(1e6, &budget)?.expect("a small one");
 //!
 //! let mut workspace = Workspace::default();
@@ -40,6 +40,6 @@ mod workspace;
 pub use circuit::Circuit;
 pub use constants::LANES;
 pub use pass::Case;
-pub use plan::{Effort, Goal, Plan};
+pub use plan::{Goal, Plan, PlanningLimit};
 pub use ranking::Ranked;
 pub use workspace::{Outcome, Request, Workspace};

@@ -25,12 +25,12 @@ pub enum Goal<'a> {
 /// How hard to look for a small circuit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
-pub struct Effort {
+pub struct PlanningLimit {
     work: f64,
     passes: f64,
 }
 
-impl Effort {
+impl PlanningLimit {
     /// At most this much work, which is about nanoseconds.
     pub fn within(work: f64) -> Self {
         Self { work, passes: PLANNING_PASSES }
@@ -57,7 +57,7 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// Plans for `goal` unless even the best tree would be far beyond the `effort`.
+    /// Plans for `goal` unless even the best tree would be far beyond the `limit`.
     ///
     /// # Panics
     ///
@@ -65,7 +65,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         model: &'a Model,
         goal: Goal<'_>,
-        Effort { work, passes }: Effort,
+        PlanningLimit { work, passes }: PlanningLimit,
         seed: u64,
         budget: &Budget,
     ) -> Result<Option<Self>, Stop> {

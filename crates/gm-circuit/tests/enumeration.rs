@@ -1,6 +1,6 @@
 //! Circuits against enumeration.
 
-use gm_circuit::{Case, Circuit, Effort, Goal, Outcome, Plan, Request, Workspace};
+use gm_circuit::{Case, Circuit, Goal, Outcome, Plan, PlanningLimit, Request, Workspace};
 use gm_core::testing::{
     all_values, close, grid_problem, optimum, random_model, random_query, value_of,
 };
@@ -54,7 +54,7 @@ impl Evidence {
 
 fn compile(model: &Model, goal: Goal, seed: u64) -> Circuit {
     let budget = Budget::unlimited();
-    let plan = Plan::new(model, goal, Effort::within(1e8), seed, &budget).unwrap().unwrap();
+    let plan = Plan::new(model, goal, PlanningLimit::within(1e8), seed, &budget).unwrap().unwrap();
     plan.compile(1e8, &budget).unwrap().unwrap()
 }
 
@@ -172,7 +172,8 @@ fn a_weight_too_small_for_a_double_still_wins() {
 #[test]
 fn what_is_too_large_is_refused() {
     let (model, budget) = (grid_problem(12, 1, &mut seeded(0)).into_model(), Budget::unlimited());
-    let plan = |work, budget| Plan::new(&model, Goal::Best(&[]), Effort::within(work), 0, budget);
+    let plan =
+        |work, budget| Plan::new(&model, Goal::Best(&[]), PlanningLimit::within(work), 0, budget);
     assert!(plan(10.0, &budget).unwrap().is_none());
     assert!(plan(1e5, &budget).unwrap().unwrap().compile(1e3, &budget).unwrap().is_none());
     let refusal = plan(1e5, &budget).unwrap().unwrap().compile(1e9, &Budget::new(1 << 16));

@@ -1,6 +1,6 @@
 //! Compiles a circuit, if that takes less work than it saves. Work is about nanoseconds.
 
-use gm_circuit::{Circuit, Effort, Goal, Plan, Ranked};
+use gm_circuit::{Circuit, Goal, Plan, PlanningLimit, Ranked};
 use gm_core::{Budget, Model, Stop};
 
 use crate::Solution;
@@ -16,17 +16,17 @@ pub(crate) fn case_work(model: &Model) -> f64 {
     gm_bounds::setup_work(model)
 }
 
-/// The circuit for `goal`, unless planning or compiling takes more than `effort`, or it would have
+/// The circuit for `goal`, unless planning or compiling takes more than `limit`, or it would have
 /// more than `most_terms`.
 pub(crate) fn compile(
     model: &Model,
     goal: Goal<'_>,
-    (effort, most_terms): (Effort, f64),
+    (limit, most_terms): (PlanningLimit, f64),
     seed: u64,
     budget: &Budget,
 ) -> Result<Option<Circuit>, Stop> {
-    let most_terms = most_terms.min(effort.work() / TERM_WORK);
-    match Plan::new(model, goal, effort, seed, budget)? {
+    let most_terms = most_terms.min(limit.work() / TERM_WORK);
+    match Plan::new(model, goal, limit, seed, budget)? {
         Some(plan) if LEAST_DENSITY * plan.dense_terms() <= most_terms => {
             plan.compile(most_terms, budget)
         }

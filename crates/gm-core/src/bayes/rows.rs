@@ -1,6 +1,6 @@
 //! Checks the rows of a conditional distribution, and scales each to sum to 1.
 
-use super::{BuildError, Conditional, check_size};
+use super::error::{BuildError, check_size};
 use crate::{LN_ZERO, Names, Var, math, model};
 
 /// What rounding to two decimals can do to one entry.
@@ -16,6 +16,23 @@ const BATCH_ENTRIES: usize = 2048;
 #[doc(hidden)]
 pub fn rounding_allowance(states: usize) -> f64 {
     MOST_ROUNDING.min(ROUNDING_PER_ENTRY * states as f64)
+}
+
+/// The distribution of a variable given its parents, as rows of natural logarithms.
+///
+/// A row has an entry for each state of the variable, and is scaled to sum to 1.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Conditional {
+    /// A row for each joint state of the parents, the last parent fastest. Each must sum to 1, up
+    /// to rounding for print.
+    Probabilities(Vec<f64>),
+    /// The same, with rows of any positive sum.
+    Weights(Vec<f64>),
+    /// A row for each state of each parent in turn, and a last one for the leak. Each parent and
+    /// the leak draw a state from their rows, and the variable takes the first state drawn in its
+    /// own order: its last state means "absent".
+    NoisyMax(Vec<f64>),
 }
 
 /// The family that the rows belong to.

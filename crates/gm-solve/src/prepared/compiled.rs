@@ -6,21 +6,10 @@ use gm_circuit::{Case, Circuit, Goal, LANES, Outcome, Request, Workspace};
 use gm_core::{Budget, LN_ZERO, Network, Query, Stop, Var};
 
 use super::Workload;
+use super::constants::{DENSE, HEAVY_TERMS_PER_CASE_WORK, MEMORY_SHARE, TERMS_PER_CASE_WORK};
 use crate::compile::{case_work, compile};
 use crate::solver::Parts;
 use crate::{Answer, Control, Effort, Error, Options, Ranking, Status, StoppedBy, Task};
-
-/// A circuit may have this many terms for each unit of the least work of a case solved afresh.
-/// Of the published networks munin1 has the most, 33, and its circuit is still 25 times as fast.
-const TERMS_PER_CASE_WORK: f64 = 50.0;
-
-/// A circuit of more terms than this for each such unit, and with hardly a zero to skip, gains only
-/// from its lanes. A lone case of barley takes three to five times as long on it as on the dense kernel.
-const HEAVY_TERMS_PER_CASE_WORK: f64 = 10.0;
-const DENSE: f64 = 0.9;
-
-/// A circuit may take this share of the free memory, so that a case that it fails still has some.
-const MEMORY_SHARE: f64 = 0.75;
 
 #[derive(Debug)]
 pub(super) struct Compiled {
@@ -49,7 +38,7 @@ impl Compiled {
             Task::Mar => Goal::Marginals(if variables.is_empty() { &all } else { variables }),
         };
         let case_work = case_work(network.model());
-        let limits = (workload.effort(case_work), TERMS_PER_CASE_WORK * case_work);
+        let limits = (workload.limit(case_work), TERMS_PER_CASE_WORK * case_work);
         let budget = budget.share(MEMORY_SHARE * budget.free_bytes());
         let circuit = compile(network.model(), goal, limits, seed, &budget).ok()??;
         let weighs_evidence = task.is_sum() || options.probability != Effort::Skip;

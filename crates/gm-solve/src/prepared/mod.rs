@@ -5,6 +5,7 @@
 
 mod afresh;
 mod compiled;
+mod constants;
 mod question;
 mod stream;
 mod workload;

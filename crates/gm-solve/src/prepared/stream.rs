@@ -6,25 +6,15 @@ use std::ops::ControlFlow;
 use gm_circuit::LANES;
 use gm_core::{Cancel, Query};
 
+use super::constants::{
+    ANSWER_BYTES, BATCH_WORK, ENTRY_BYTES, ENTRY_WORK, MOST_BATCH, WINDOW_BYTES,
+};
 use super::question::Question;
 use crate::lanes::Lanes;
 use crate::pipeline::Pipeline;
 use crate::solver::Parts;
 use crate::threads::Threads;
 use crate::{Answer, Control, Error};
-
-/// A batch has about this many terms, a quarter of a millisecond: far more than it costs to take
-/// turns and to write, and too little for anybody to wait for.
-const BATCH_WORK: usize = 1 << 20;
-const MOST_BATCH: usize = 256;
-
-/// The work of one entry of an answer, and its memory.
-const ENTRY_WORK: usize = 100;
-const ENTRY_BYTES: usize = 32;
-const ANSWER_BYTES: usize = 1024;
-
-/// The memory for the answers that wait for a slow case before them.
-const WINDOW_BYTES: usize = 2 << 20;
 
 pub(super) fn run<Tag: Send, Q: Borrow<Query> + Send, E: From<Error> + Send>(
     question: &Question,

@@ -1,6 +1,6 @@
 //! The K best assignments from one circuit, where that is cheaper than solving again and again.
 
-use gm_circuit::{Case, Effort, Goal, Request, Workspace};
+use gm_circuit::{Case, Goal, PlanningLimit, Request, Workspace};
 use gm_core::{Stop, Var};
 use gm_simplify::simplify_sum;
 
@@ -28,7 +28,7 @@ pub(super) fn rank(call: &Call<'_>, count: usize) -> Option<(Vec<Solution>, Opti
     let (rest, lift) = simplify_sum(problem, problem.is_map(), 0.0, budget).ok()?;
     let _rest = budget.reserve(rest.model().bytes() as f64 + lift.bytes()).ok()?;
     let map: Vec<Var> = rest.map_variables().collect();
-    let limits = (Effort::within(work).for_passes(solves), f64::INFINITY);
+    let limits = (PlanningLimit::within(work).for_passes(solves), f64::INFINITY);
     let circuit = compile(rest.model(), Goal::Best(&map), limits, options.seed, budget).ok()??;
     let request = Request { count, weighs_evidence: false };
     let outcomes = Workspace::default().evaluate(&circuit, &[Case::default()], request, budget);
