@@ -25,6 +25,7 @@ mod and_or;
 mod bbt;
 mod evaluate;
 mod frontier;
+mod policy;
 
 #[doc(hidden)]
 pub use and_or::Descent;
@@ -32,3 +33,4 @@ pub use and_or::{AndOrTree, Heuristic, aobb, aobb_with};
 pub use bbt::{BbtOptions, Branching, bbt};
 pub use evaluate::{Evaluator, evaluate};
 pub use frontier::{Frontier, FrontierPlan, ReachableFrontier};
+pub use policy::PolicySearch;
