@@ -38,7 +38,10 @@ pub fn regroup(
     let is_small =
         |gate: &Gate| gate.causes.iter().all(|cause| cause.ln_misses.len() <= MOST_STATES);
     gates.retain(|gate| gate.causes.len() >= LEAST_CAUSES && is_small(gate));
-    if gates.is_empty() {
+    // Tables over three variables, such as the clauses of a constraint model, are no gates to untie.
+    let is_ternary =
+        |gate: &Gate| matches!(gate.factors[..], [it] if model.factor(it).scope.len() <= 3);
+    if gates.iter().all(is_ternary) {
         return Ok(None);
     }
     let mut domains = problem.domains().to_vec();
