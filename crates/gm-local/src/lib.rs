@@ -34,6 +34,7 @@ mod context;
 mod cooling;
 mod cutset;
 mod edge;
+mod exchange;
 mod feasible;
 mod first;
 mod fusion;
@@ -59,5 +60,6 @@ mod window;
 mod work;
 mod worker;
 
+pub use exchange::{Dominated, dominated_states};
 pub use first::first_assignment;
 pub use improver::Improver;
