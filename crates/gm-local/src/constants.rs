@@ -155,6 +155,9 @@ pub const REPAIR_SHARE: f64 = 0.2;
 /// A weight within this many nats of its factor's largest is no constraint in disguise.
 pub const LEAST_SHORTFALL: f64 = 2.0;
 
+/// Once in each stage, the full sum of the best assignment may take this share of the work so far.
+pub const VALUING_SHARE: f64 = 0.5;
+
 // Structured mean field. Its first sweep goes before all moves: on a grid of a million variables it
 // otherwise comes too late for a limit of a minute.
 

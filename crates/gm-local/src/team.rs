@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gm_bounds::Summation;
 use gm_core::{Incidence, Interval, LN_ZERO, Problem, Progress, Reservation, State, Stop};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use crate::anneal::Annealer;
 use crate::configuration::assignment_of;
 use crate::constants::{
     BLOCK_ENTRIES, BLOCK_ENTRIES_SHARE, HELPER_MEMORY_SHARE, LEAST_GAIN, LEAST_ROUND_WORK,
-    MEAN_FIELD_VARIABLE_WORK, ROUND_FACTOR_WORK, ROUND_SHARE, STAGE_GROWTH,
+    MEAN_FIELD_VARIABLE_WORK, ROUND_FACTOR_WORK, ROUND_SHARE, STAGE_GROWTH, VALUING_SHARE,
 };
 use crate::context::Context;
 use crate::greedy::extend;
@@ -33,6 +34,9 @@ pub struct Team<'p> {
     reported_at: f64,
     reported_bound: f64,
     bounds_begun: usize,
+    /// The work at which the best assignment is next summed in full, and the last one that was.
+    next_valuing: f64,
+    valued: Option<(Vec<State>, Interval)>,
     _reservation: Reservation,
 }
 
@@ -73,6 +77,8 @@ impl<'p> Team<'p> {
             reported_at: 0.0,
             reported_bound: LN_ZERO,
             bounds_begun: 0,
+            next_valuing: 0.0,
+            valued: None,
             _reservation: reservation,
         })
     }
@@ -120,6 +126,31 @@ impl<'p> Team<'p> {
             let gift = self.workers[giver].best_completed(indexed)?;
             self.workers[(giver + context.rng.random_range(1..count)) % count]
                 .borrow_from(indexed, &gift)?;
+        }
+        self.value_the_best(context)
+    }
+
+    /// Sums the best assignment in full, if its sum is cut. Fixing it first lets the sum be
+    /// simplified, which often leaves far less than a plan for all assignments has to allow for.
+    fn value_the_best(&mut self, context: &mut Context) -> Result<(), Stop> {
+        let (problem, worker) = (self.indexed.problem, &mut self.workers[0]);
+        if worker.is_exact(problem) || self.worker_work < self.next_valuing {
+            return Ok(());
+        }
+        self.next_valuing = STAGE_GROWTH * self.worker_work;
+        let assignment = assignment_of(problem, &worker.best(&self.indexed).states);
+        if self.valued.as_ref().is_some_and(|(valued, _)| *valued == assignment) {
+            return Ok(());
+        }
+        let (summation, budget) =
+            (Summation::within(VALUING_SHARE * self.worker_work), context.budget());
+        let total = budget
+            .reserve(problem.model().bytes() as f64)
+            .and_then(|_copy| summation.ln_total(&problem.conditioned_on(&assignment), budget));
+        match total {
+            Ok(Some(value)) => self.valued = Some((assignment, value)),
+            Ok(None) | Err(Stop::Memory { .. }) => {}
+            Err(stop) => return Err(stop),
         }
         Ok(())
     }
@@ -176,6 +207,9 @@ impl<'p> Team<'p> {
             tracing::debug!(mean_field.bound, self.worker_work, "bounded by mean field");
             let value = Interval { lower: mean_field.bound, upper: f64::INFINITY };
             progress.solution(&assignment_of(problem, &mean_field.states), value);
+        }
+        if let Some((assignment, value)) = &self.valued {
+            progress.solution(assignment, *value);
         }
         for worker in &mut self.workers {
             let is_exact = worker.is_exact(problem);
