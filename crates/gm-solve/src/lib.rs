@@ -45,6 +45,7 @@ mod optimise;
 mod options;
 mod pipeline;
 mod prepared;
+mod reserve;
 mod solver;
 mod threads;
 mod top;

@@ -8,14 +8,11 @@ use gm_core::{Best, Incumbent, Interval, Progress, Stop};
 use crate::answer::is_closed;
 use crate::call::Call;
 use crate::normaliser::ln_evidence;
+use crate::reserve::leaving_time;
 use crate::{Algorithm, Answer, DEFAULT_TOLERANCE, Error, Ranking, StoppedBy, algorithm, top};
 
 /// The least time that is spent on the exact value of an assignment that is only bounded.
 const MIN_EVALUATION_TIME: Duration = Duration::from_secs(1);
-
-/// Of a time limit longer than this, the default solver leaves a share for that exact value.
-const LONG_LIMIT: Duration = Duration::from_secs(5);
-const EVALUATION_SHARE: f64 = 0.02;
 
 pub(crate) fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Result<Answer, Error> {
     let Call { problem, options, budget, started, .. } = call;
@@ -34,12 +31,16 @@ pub(crate) fn optimise(call: &Call<'_>, watch: &(dyn Fn(Answer) + Sync)) -> Resu
     let on_change = |best: &Best| watch(describe(best));
     let incumbent = Incumbent::watched(&on_change).for_model(problem.model());
     let mut convergence = None;
-    let search_time = budget.time_left().filter(|&left| !is_sum && left > LONG_LIMIT);
-    let search_time = search_time.map(|left| left.mul_f64(1.0 - EVALUATION_SHARE));
-    let limited =
-        search_time.map_or_else(|| budget.clone(), |time| budget.until(Instant::now() + time));
-    let limited = if options.algorithm == Algorithm::Auto { &limited } else { budget };
-    let outcome = algorithm::run(problem, options, limited, &incumbent, &mut convergence);
+    let lacks_value = || {
+        let Best { assignment, value, .. } = incumbent.best();
+        assignment.is_some() && !is_closed(value, options.tolerance.max(DEFAULT_TOLERANCE))
+    };
+    let mut search =
+        |budget: &_| algorithm::run(problem, options, budget, &incumbent, &mut convergence);
+    let outcome = match options.algorithm == Algorithm::Auto && !is_sum {
+        true => leaving_time(budget, lacks_value, search),
+        false => search(budget),
+    };
     if let Err(stop @ (Stop::Invalid(_) | Stop::Internal(_))) = outcome {
         return Err(stop.into());
     }
