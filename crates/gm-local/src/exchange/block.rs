@@ -25,6 +25,8 @@ pub struct Block {
     pub model: Model,
     /// The most that the tiny weights add to the log of a sum.
     pub slack: f64,
+    /// Whether no factor ties it to the rest, so that any two of its assignments can be compared.
+    pub is_closed: bool,
 }
 
 /// The connected sets of sum variables, smallest first.
@@ -71,11 +73,13 @@ impl Block {
         let is_inner = |&index: &usize| {
             whole.factor(index).scope.iter().all(|it| vars.binary_search(it).is_ok())
         };
-        let inner = incidence.around(vars.iter().copied()).into_iter().filter(is_inner);
+        let (inner, outer): (Vec<usize>, Vec<usize>) =
+            incidence.around(vars.iter().copied()).into_iter().partition(is_inner);
+        let is_closed = outer.iter().all(|index| mixed.binary_search(index).is_ok());
         let factors = mixed.into_iter().chain(inner).map(|index| whole.factor(index));
         let sizes = members.iter().chain(&summed).map(|member| member.gains.len()).collect();
         let model = Model::new(sizes).expect("parts of valid domains");
-        let block = Self { members, summed, model, slack: 0.0 };
+        let block = Self { members, summed, model, slack: 0.0, is_closed };
         block.filled(factors.filter(|factor| factor.scope.len() > 1), domains)
     }
 

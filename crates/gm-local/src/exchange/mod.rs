@@ -79,6 +79,16 @@ fn search_block(
     let outcome = search.run(context);
     dominated.extend(search.dominated());
     let (found, spent) = (dominated.len() - before, context.spent());
-    tracing::debug!(members, moves, found, arcs, block.slack, spent, ?outcome, "exchange");
+    tracing::debug!(
+        members,
+        moves,
+        found,
+        arcs,
+        block.slack,
+        block.is_closed,
+        spent,
+        ?outcome,
+        "exchange"
+    );
     outcome
 }

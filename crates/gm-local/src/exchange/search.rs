@@ -2,10 +2,10 @@
 //!
 //! An assignment is the set of its *moves* away from the base, which a depth-first search adds in a
 //! fixed order of the members. A branch ends once its value, plus all that the later members can
-//! gain, is below that of a subset of its moves.
+//! gain, is below that of a subset of its moves, or in a closed block, of any assignment.
 
 use gm_core::math::{larger, largest};
-use gm_core::{State, Stop, Var};
+use gm_core::{LN_ZERO, State, Stop, Var};
 
 use super::block::Block;
 use super::constants::MARGIN;
@@ -23,8 +23,8 @@ struct Move {
     /// The most that this member and the later ones can gain, and the later ones alone.
     gain_from: f64,
     gain_after: f64,
-    /// Whether it is part of an assignment that no reset improves.
-    survives: bool,
+    /// The best value of an assignment with it that nothing was known to improve.
+    peak: f64,
 }
 
 struct Node {
@@ -46,6 +46,9 @@ pub struct Search<'a> {
     ln_base: f64,
     /// By how much a reset must win.
     margin: f64,
+    /// In a closed block, the best value so far, and the best with each member at its base.
+    best: f64,
+    base_peaks: Vec<f64>,
     states: Vec<State>,
     moves: Vec<Move>,
     path: Vec<Node>,
@@ -62,22 +65,16 @@ impl<'a> Search<'a> {
         let ln_base = sum.ln_total(&states, context)?;
         let path =
             vec![Node { last: None, next: 0, value: 0.0, direct: 0.0, rival: 0.0, gains: 0.0 }];
-        let mut search = Self { block, sum, ln_base, margin, states, moves: Vec::new(), path };
+        let (best, base_peaks) = (0.0, vec![0.0; block.members.len()]);
+        let mut search =
+            Self { block, sum, ln_base, margin, best, base_peaks, states, moves: Vec::new(), path };
         let mut least_losses = vec![f64::MAX; block.members.len()];
         for (member, own) in block.members.iter().enumerate() {
             for (state, &gain) in own.gains.iter().enumerate().filter(|it| it.0 != own.base) {
                 let alone = search.value_with(member, state, context)?;
                 least_losses[member] = least_losses[member].min(gain - alone);
-                let (gain_from, gain_after, survives) = (0.0, 0.0, false);
-                search.moves.push(Move {
-                    member,
-                    state,
-                    gain,
-                    alone,
-                    gain_from,
-                    gain_after,
-                    survives,
-                });
+                let (gain_from, gain_after, peak) = (0.0, 0.0, LN_ZERO);
+                search.moves.push(Move { member, state, gain, alone, gain_from, gain_after, peak });
             }
         }
         // Large gains go first, so that little is left to gain, and large losses, which can bear it.
@@ -99,15 +96,21 @@ impl<'a> Search<'a> {
     pub fn dominated(&self) -> impl Iterator<Item = (Var, State)> {
         let settled =
             self.path.first().map_or(self.moves.len(), |root| root.next.saturating_sub(1));
-        let dead = self.moves[..settled].iter().filter(|it| !it.survives);
-        dead.map(|it| (self.block.members[it.member].var, it.state))
+        let (members, floor) = (&self.block.members, self.best - self.margin);
+        let moves = self.moves[..settled].iter().filter(move |it| it.peak < floor);
+        let bases = members.iter().zip(&self.base_peaks);
+        let bases = bases.filter(move |&(_, &peak)| self.path.is_empty() && peak < floor);
+        let moves = moves.map(|it| (members[it.member].var, it.state));
+        moves.chain(bases.map(|(member, _)| (member.var, member.base)))
     }
 
     pub fn run(&mut self, context: &mut Context) -> Result<(), Stop> {
         while let Some(node) = self.path.last() {
             context.spend(FACTOR_WORK)?;
-            let can_win = |it: &Move| node.value + it.gain_from >= node.rival - self.margin;
-            let is_open = |it: &Move| !it.survives;
+            let can_win = |it: &Move| {
+                node.value + it.gain_from >= larger(node.rival, self.best) - self.margin
+            };
+            let is_open = |it: &Move| self.block.is_closed || it.peak == LN_ZERO;
             if self.moves.get(node.next).is_some_and(can_win)
                 && self.moves[node.next..].iter().chain(self.made()).any(is_open)
             {
@@ -129,7 +132,7 @@ impl<'a> Search<'a> {
         node.next += 1;
         let (index, before, gains) = (node.next - 1, node.value, node.gains);
         let Move { member, state, gain, alone, gain_after, .. } = self.moves[index];
-        let rival = larger(node.rival, alone);
+        let rival = larger(larger(node.rival, self.best), alone);
         let needed = rival - gain_after - self.margin;
         if self.states[member] != self.block.members[member].base || alone + gains < needed {
             return Ok(());
@@ -147,16 +150,28 @@ impl<'a> Search<'a> {
         self.states[member] = state;
         let (rival, gains) = (larger(rival, value), gains + gain);
         self.path.push(Node { last: Some(index), next: index + 1, value, direct, rival, gains });
-        if value >= rival - self.margin && self.made().any(|it| !it.survives) {
+        if value >= rival - self.margin { self.mark_survivors(value, context) } else { Ok(()) }
+    }
+
+    /// Keeps the states of the current assignment, unless a single reset improves it.
+    fn mark_survivors(&mut self, value: f64, context: &mut Context) -> Result<(), Stop> {
+        if self.block.is_closed {
+            self.best = larger(self.best, value);
+            for (at, member) in self.block.members.iter().enumerate() {
+                if self.states[at] == member.base {
+                    self.base_peaks[at] = larger(self.base_peaks[at], value);
+                }
+            }
+        } else if self.made().any(|it| it.peak == LN_ZERO) {
             for member in self.made().map(|it| it.member).collect::<Vec<_>>() {
                 let base = self.block.members[member].base;
                 if self.value_with(member, base, context)? > value + self.margin {
                     return Ok(());
                 }
             }
-            for last in self.path.iter().filter_map(|node| node.last) {
-                self.moves[last].survives = true;
-            }
+        }
+        for last in self.path.iter().filter_map(|node| node.last) {
+            self.moves[last].peak = larger(self.moves[last].peak, value);
         }
         Ok(())
     }
