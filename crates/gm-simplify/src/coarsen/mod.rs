@@ -18,7 +18,8 @@ mod tables;
 
 use beliefs::Beliefs;
 use gm_core::math::{larger, largest, ln_sum};
-use gm_core::{Budget, Factor, Model, Problem, Reservation, State, Stop, Var};
+use gm_core::{Budget, Factor, Model, Problem, Reservation, State, Stop, Var, table_entries};
+use lanes::Lanes;
 use tables::{Axis, Tables};
 
 use crate::constants::{BELIEF_SWEEPS, SCENARIOS, STATE_BYTES};
@@ -83,6 +84,17 @@ impl<'a> Coarsener<'a> {
         let mut beliefs = Beliefs::new(&tables, domains, hints);
         beliefs.propagate(BELIEF_SWEEPS, budget)?;
         Ok(Self { problem, tables, beliefs, bytes, _reservation })
+    }
+
+    /// The share of the table entries whose states are all believed to have more than `mass`.
+    pub fn likely_share(&self, mass: f64) -> f64 {
+        let count = |var: Var| {
+            self.beliefs.belief(var).iter().filter(|it| !it.is_near(Lanes::ZERO, mass)).count()
+        };
+        let likely: Vec<usize> = (0..self.problem.variable_count()).map(count).collect();
+        let model = self.problem.model();
+        let entries: f64 = model.factors().map(|it| table_entries(&likely, it.scope)).sum();
+        entries / model.entry_count() as f64
     }
 
     /// A coarse problem in which no group and no lost axis is believed to change the total by more

@@ -13,9 +13,9 @@ use gm_simplify::{Coarse, Coarsener, Hint, Side};
 
 use super::attempt::Attempt;
 use super::constants::{
-    COARSE_ATTEMPTS, COARSE_SHARE, COARSE_SLACK, COARSE_STALLS, COARSE_VARIABLE_ENTRIES,
-    ESCALATION, FIRST_COARSE_EFFORT, FIRST_COARSE_MASS, LAST_COARSE_MASS, LEAST_COARSE_ENTRIES,
-    MASS_STEP, PROBE_SHARE, SHRINKAGE,
+    COARSE_ATTEMPTS, COARSE_FACTOR_ENTRIES, COARSE_SHARE, COARSE_SLACK, COARSE_STALLS, ESCALATION,
+    FIRST_COARSE_EFFORT, FIRST_COARSE_MASS, LAST_COARSE_MASS, LEAST_COARSE_ENTRIES, MASS_MARGIN,
+    MASS_STEP, MOST_MASS_STEP, PROBE_SHARE, SHRINKAGE, VAST_COARSE_GAP,
 };
 use super::part::Part;
 use super::settings::Settings;
@@ -43,8 +43,12 @@ pub(super) fn narrow<'a>(
             part.report_if_decided();
         }
         let has_shrunk = choices(&part.problem) < SHRINKAGE * choices_before;
+        let vast_gap = VAST_COARSE_GAP * part.problem.variable_count() as f64;
+        if !has_shrunk && !round.is_solved && rounds.gap(&part) > vast_gap {
+            break;
+        }
         if !has_shrunk || part.is_decided() {
-            rounds.strengthen(&round, &part);
+            rounds.strengthen(round.is_solved, &part);
         }
         let has_gained = has_shrunk || rounds.gap(&part) < SHRINKAGE * gap_before;
         stalls = if has_gained { 0 } else { stalls + 1 };
@@ -74,8 +78,6 @@ struct Round {
     excluded: Vec<StateBound>,
     /// Whether both coarse problems were solved. Until then, finer ones would only be harder.
     is_solved: bool,
-    /// By how much the mini-buckets exceed what search made of them.
-    slack: f64,
 }
 
 impl<'a> Rounds<'a> {
@@ -90,20 +92,19 @@ impl<'a> Rounds<'a> {
     }
 
     /// Strengthens what held the last round back: the groups, or the bound over them.
-    fn strengthen(&mut self, round: &Round, part: &Part) {
-        let gap = self.gap(part);
-        if !round.is_solved || !part.is_decided() && round.slack > gap {
-            self.effort *= ESCALATION;
-        }
-        if round.is_solved {
+    fn strengthen(&mut self, is_solved: bool, part: &Part) {
+        if is_solved {
             // The gap falls nearly in proportion to the mass.
-            let needed = if part.is_decided() { 4.0 * gap / self.settings.tolerance } else { 0.0 };
-            self.mass /= needed.max(*MASS_STEP.start()).min(*MASS_STEP.end());
+            let needed = MASS_MARGIN * self.gap(part) / self.settings.tolerance;
+            let most = if part.is_decided() { MOST_MASS_STEP } else { MASS_STEP };
+            self.mass /= needed.max(MASS_MARGIN).min(most);
+        } else {
+            self.effort *= ESCALATION;
         }
     }
 
     fn suit(&self, problem: &Problem) -> bool {
-        let least = COARSE_VARIABLE_ENTRIES * problem.variable_count() as f64;
+        let least = COARSE_FACTOR_ENTRIES * problem.model().factor_count() as f64;
         let least = self.settings.scale * least.max(LEAST_COARSE_ENTRIES);
         self.settings.uses(Technique::Coarsening)
             && self.mass >= LAST_COARSE_MASS
@@ -117,6 +118,10 @@ impl<'a> Rounds<'a> {
     /// Nothing if too few states merge.
     fn run(&mut self, part: &Part, budget: &Budget) -> Result<Option<Round>, Stop> {
         let coarsener = Coarsener::new(&part.problem, &self.hints, budget)?;
+        // Merging costs several times what the beliefs did, which are enough to see it fail.
+        if self.hints.is_empty() && coarsener.likely_share(self.mass) > COARSE_SHARE {
+            return Ok(None);
+        }
         let coarsen = |side| coarsener.coarsen(side, self.mass, budget);
         let (below, above) = rayon::join(|| coarsen(Side::Lower), || coarsen(Side::Upper));
         let (below, above) = (below?, above?);
@@ -143,10 +148,8 @@ impl<'a> Rounds<'a> {
             rayon::join(|| solve_below(&below, attempt.clone(), part, budget), solve_above);
         let ((best, is_solved_below), (heuristic, rival, is_solved_above)) = (best?, bounded?);
         self.upper_bound = self.upper_bound.min(rival.upper_bound);
-        let (slack, is_solved) =
-            (heuristic.upper_bound() - rival.upper_bound, is_solved_below && is_solved_above);
-        let lower = part.lower_bound();
-        tracing::debug!(lower, self.upper_bound, slack, is_solved, self.effort, "coarse round");
+        let (lower, is_solved) = (part.lower_bound(), is_solved_below && is_solved_above);
+        tracing::debug!(lower, self.upper_bound, is_solved, self.effort, "coarse round");
 
         let rival = above.refined(&rival.assignment.unwrap_or_else(|| heuristic.decode()));
         self.remember(best, rival, &part.problem);
@@ -157,7 +160,7 @@ impl<'a> Rounds<'a> {
             states.map(move |&state| StateBound { state, ..group })
         };
         let excluded = groups.into_iter().flat_map(members).collect();
-        Ok(Some(Round { excluded, is_solved, slack }))
+        Ok(Some(Round { excluded, is_solved }))
     }
 
     fn remember(&mut self, best: Option<Vec<State>>, rival: Vec<State>, problem: &Problem) {

@@ -86,14 +86,17 @@ pub const MOST_PLAN_GROWTH: f64 = 16.0;
 
 // Coarse problems, which the folding and protein suites guided.
 
-/// With fewer entries than this, in all or for each variable, merging states saves an attempt little.
+/// With fewer entries than this, in all or for each factor, merging states saves an attempt little.
 pub const LEAST_COARSE_ENTRIES: f64 = 1e4;
-pub const COARSE_VARIABLE_ENTRIES: f64 = 80.0;
-/// The share of the total that one group may change: at first, and at the precision of a double. It
-/// falls by the least step after a round that excludes little, and by more once only a sum is left.
+pub const COARSE_FACTOR_ENTRIES: f64 = 40.0;
+/// The share of the total that one group may change: at first, and at the precision of a double.
 pub const FIRST_COARSE_MASS: f64 = 1e-4;
 pub const LAST_COARSE_MASS: f64 = 1e-13;
-pub const MASS_STEP: RangeInclusive<f64> = 30.0..=1000.0;
+/// It falls by up to this after a round that excludes little, and by more once only a sum is left.
+pub const MASS_STEP: f64 = 30.0;
+pub const MOST_MASS_STEP: f64 = 1000.0;
+/// It aims this many times below the tolerance, which the two searches share with the groups.
+pub const MASS_MARGIN: f64 = 3.0;
 /// All groups together are off by more than this many times that share, so no search goes further.
 pub const COARSE_SLACK: f64 = 30.0;
 /// A coarse problem with more than this share of the entries is hardly easier than the fine one.
@@ -103,6 +106,8 @@ pub const FIRST_COARSE_EFFORT: f64 = 0.5;
 pub const COARSE_ATTEMPTS: usize = 2;
 /// After this many rounds in a row that hardly narrow the choices or the gap, the other steps go on.
 pub const COARSE_STALLS: u32 = 3;
+/// They do so at once if an unsolved round leaves this gap for each variable, as on weighted CSPs.
+pub const VAST_COARSE_GAP: f64 = 0.05;
 
 // The outlook for a proof.
 
