@@ -39,6 +39,7 @@ pub(super) fn narrow<'a>(
         if !round.excluded.is_empty() {
             let Some(rest) = optional(part.without(&round.excluded, budget))? else { break };
             rounds.hints.iter_mut().for_each(|hint| *hint = rest.inherit_states(hint));
+            rounds.attempt.move_on(|list| rest.inherit(list));
             part = rest;
             part.report_if_decided();
         }
@@ -63,6 +64,8 @@ fn choices(problem: &Problem) -> f64 {
 
 struct Rounds<'a> {
     settings: Settings<'a>,
+    /// The last one from above, whose beliefs guide the next orders.
+    attempt: Attempt<'a>,
     /// The share of the total that one group may change.
     mass: f64,
     /// The work of an attempt, as a multiple of the least that the fine problem would need.
@@ -84,7 +87,14 @@ impl<'a> Rounds<'a> {
     fn new(settings: Settings<'a>) -> Self {
         let mass = FIRST_COARSE_MASS / settings.scale.min(1.0).sqrt();
         let (effort, hints) = (FIRST_COARSE_EFFORT, Vec::new());
-        Self { settings, mass, effort, hints, upper_bound: f64::INFINITY }
+        Self {
+            settings,
+            attempt: Attempt::first(settings),
+            mass,
+            effort,
+            hints,
+            upper_bound: f64::INFINITY,
+        }
     }
 
     fn gap(&self, part: &Part) -> f64 {
@@ -131,12 +141,13 @@ impl<'a> Rounds<'a> {
         if coarse as f64 > COARSE_SHARE * fine as f64 {
             return Ok(None);
         }
-        self.settings.seed = self.settings.seed.wrapping_add(1);
-        let mut attempt = Attempt::first(self.settings);
+        let attempt = &mut self.attempt;
+        attempt.is_close = false;
         attempt.settings.tolerance = (self.settings.tolerance / 4.0).max(COARSE_SLACK * self.mass);
         attempt.work = self.effort * attempt.least_work(&part.problem);
+        let twin = attempt.clone();
         let solve_above = || {
-            let (mut attempt, found) = (attempt.clone(), private(&above));
+            let found = private(&above);
             let heuristic = attempt.bound(&above.problem, budget)?;
             found.upper_bound(heuristic.upper_bound());
             let is_solved = attempt.search(&above.problem, &heuristic, budget, &found)?;
@@ -144,8 +155,7 @@ impl<'a> Rounds<'a> {
             part.upper_bound(found.optimum().upper);
             Ok::<_, Stop>((heuristic, found.best(), is_solved))
         };
-        let (best, bounded) =
-            rayon::join(|| solve_below(&below, attempt.clone(), part, budget), solve_above);
+        let (best, bounded) = rayon::join(|| solve_below(&below, twin, part, budget), solve_above);
         let ((best, is_solved_below), (heuristic, rival, is_solved_above)) = (best?, bounded?);
         self.upper_bound = self.upper_bound.min(rival.upper_bound);
         let (lower, is_solved) = (part.lower_bound(), is_solved_below && is_solved_above);
@@ -153,7 +163,7 @@ impl<'a> Rounds<'a> {
 
         let rival = above.refined(&rival.assignment.unwrap_or_else(|| heuristic.decode()));
         self.remember(best, rival, &part.problem);
-        let probing = PROBE_SHARE * attempt.work;
+        let probing = PROBE_SHARE * self.attempt.work;
         let groups = heuristic.state_bounds(budget)?.below(self.floor(part), probing, budget)?;
         let members = |group: StateBound| {
             let states = above.members(group.var, group.state).iter();
@@ -193,6 +203,7 @@ fn solve_below(
 ) -> Result<(Option<Vec<State>>, bool), Stop> {
     let found = private(below);
     let simplified = Part::new(&below.problem, true, &found).without(&[], budget)?;
+    attempt.move_on(|list| simplified.inherit(list));
     let mut is_solved = Ok(false);
     for _ in 0..COARSE_ATTEMPTS {
         is_solved = attempt.run(&simplified.problem, budget, &simplified).map(|it| it.is_none());
