@@ -36,7 +36,9 @@ pub use cluster::{
     FullPlan, IncrementalBounds, IncrementalPlan, Stage, UpwardMessages, UpwardPlan,
 };
 pub use exact::eliminate_exactly;
-pub use mini_bucket::{MiniBucket, MiniBucketPlan, MiniBuckets, Scheme, StateBound, StateBounds};
+pub use mini_bucket::{
+    MiniBucket, MiniBucketPlan, MiniBuckets, Scheme, StateBound, StateBounds, Windows,
+};
 pub use partition::Limit;
 #[doc(hidden)]
 pub use partition::{Group, partition};

@@ -1,7 +1,11 @@
 //! Mini-bucket bounds and exact elimination against enumeration.
 
-use gm_bounds::{Limit, MiniBucketPlan, MiniBuckets, Scheme, StateBound, eliminate_exactly};
-use gm_core::testing::{all_values, assert_solved, at_most, close, optimum, random_problem};
+use gm_bounds::{
+    Limit, MiniBucketPlan, MiniBuckets, Scheme, StateBound, Windows, eliminate_exactly,
+};
+use gm_core::testing::{
+    all_values, assert_solved, at_most, close, grid_problem, optimum, random_problem,
+};
 use gm_core::{Budget, Incumbent, Model, Problem, Query, Stop, seeded};
 use gm_graph::{Constraint, Order, min_fill};
 use rand::RngExt;
@@ -48,6 +52,49 @@ fn every_scheme_gives_an_upper_bound() {
         let free = order_of(&problem, Constraint::None);
         let relaxed = bound(&problem, &free, limit, Scheme::MomentMatching);
         assert!(at_most(optimum, relaxed.upper_bound()), "seed {seed}");
+    }
+}
+
+fn windowed(problem: &Problem, uncertainties: &[f64], entries: f64, scheme: Scheme) -> MiniBuckets {
+    let (budget, order) = (Budget::unlimited(), order_of(problem, Constraint::None));
+    let windows = &mut Windows::new(problem, uncertainties);
+    let plan = MiniBucketPlan::with_windows(windows, &order, entries, &budget).unwrap();
+    MiniBuckets::new(problem, plan, scheme, &budget).unwrap()
+}
+
+#[test]
+fn windows_bound_the_optimum_and_each_state() {
+    let mut linked = 0;
+    for seed in 0..1500 {
+        let rng = &mut seeded(seed);
+        let problem = random_problem(rng);
+        let uncertainties: Vec<f64> = (0..rng.random_range(0..12)).map(|_| rng.random()).collect();
+        let scheme = match rng.random_range(0..30) {
+            iterations @ ..4 => Scheme::JoinGraph { iterations },
+            sweeps => Scheme::Tuned { sweeps },
+        };
+        let buckets = windowed(&problem, &uncertainties, rng.random_range(2.0..40.0), scheme);
+        assert!(at_most(optimum(&problem), buckets.upper_bound()), "seed {seed}");
+        let (values, floor) = (all_values(&problem), buckets.upper_bound() - 1.0);
+        let bounds = buckets.state_bounds(&Budget::unlimited()).unwrap();
+        let probed = bounds.below(floor, 1e9, &Budget::unlimited()).unwrap();
+        for StateBound { var, state, bound } in bounds.all().into_iter().chain(probed) {
+            let mut with_state = values.iter().filter(|(states, _)| states[var] == state);
+            assert!(with_state.all(|(_, value)| at_most(*value, bound)), "seed {seed}");
+        }
+        linked += u32::from(buckets.plan().linked_entries() > 0.0);
+    }
+    assert!(linked > 200, "only {linked} plans had windows");
+}
+
+#[test]
+fn windows_are_tighter_than_plain_mini_buckets_of_their_size() {
+    let scheme = Scheme::Tuned { sweeps: 60 };
+    for seed in 0..4 {
+        let problem = grid_problem(10, 3, &mut seeded(seed));
+        let order = order_of(&problem, Constraint::None);
+        let plain = bound(&problem, &order, Limit::Entries(32.0), scheme).upper_bound();
+        assert!(windowed(&problem, &[], 32.0, scheme).upper_bound() < plain, "seed {seed}");
     }
 }
 

@@ -11,6 +11,25 @@ pub const STEP_RISE: f64 = 1.1;
 /// rounding errors pass for a tighter bound.
 pub const MAX_SHIFT_GROWTH: f64 = 1e3;
 
+// Links.
+
+/// A bucket with more mini-buckets than this gets no wide links, as finding them compares all pairs.
+pub const MOST_LINKED: usize = 24;
+
+// Windows, which the pedigrees guided. The bound hardly changes within a factor of two of each.
+
+/// The walk that finds what is near a variable takes this many steps, and survives each this often.
+pub const WALK_STEPS: usize = 10;
+pub const WALK_SURVIVAL: f32 = 0.85;
+/// It does not follow less mass than this, so that its work does not grow with the model.
+pub const LEAST_VISIT: f32 = 1e-4;
+/// A variable's worth is this power of its uncertainty, as a share of the most that it could have.
+pub const UNCERTAINTY_POWER: i32 = 3;
+/// The uncertainty that is added to each, since the next bound may doubt what the last did not.
+pub const CERTAIN: f64 = 0.04;
+/// More MAP variables than this keep their order, as choosing each next one looks at them all.
+pub const MOST_REORDERED: usize = 2048;
+
 // Tuning the shifts. A full fixed-point step diverges on deterministic models and a safe one
 // crawls, so each state has its own rate.
 
@@ -30,6 +49,9 @@ pub const FAR_APART: f32 = 12.0;
 pub const OWN_RESPONSE: f32 = 0.3;
 /// The temperature of the MAP variables in the first sweep. It makes the bound smooth, and then falls.
 pub const HOT: f32 = 0.2;
+/// Copying the shifts costs a good part of a sweep, and the bound falls with the temperature. So only
+/// this many last sweeps can be the result, and one in this many of the others.
+pub const LAST_SWEEPS: usize = 8;
 
 // Tuning the weights.
 

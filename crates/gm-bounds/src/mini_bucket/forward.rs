@@ -56,7 +56,7 @@ impl MiniBuckets {
         mini: usize,
         backward: Option<Factor<'a>>,
     ) -> Vec<Factor<'a>> {
-        self.inputs(mini).chain(self.shift(mini)).chain(backward).collect()
+        self.inputs(mini).chain(self.plan.shifts_of(mini, &self.shifts)).chain(backward).collect()
     }
 
     /// Fills one row of `marginals` for each mini-bucket of `var`.
@@ -117,7 +117,7 @@ impl MiniBuckets {
         let factors = plan.factors(mini).iter().map(|&factor| self.factors.factor(factor));
         let messages = plan.senders(mini).iter().map(message);
         let inputs: Vec<Factor> =
-            factors.chain(messages).chain(plan.shift_of(mini, &self.shifts)).collect();
+            factors.chain(messages).chain(plan.shifts_of(mini, &self.shifts)).collect();
         let (axes, keep, weight) = (plan.scope(mini), plan.separator(mini), self.weights[mini]);
         Elimination { axes, keep, weight }.run(self.factors.domains(), &inputs, out, budget)
     }

@@ -1,7 +1,7 @@
 //! Weighted mini-buckets: MBE, WMB-MM and WMB-JG are one structure under different settings.
 //!
 //! The bucket of a variable is split into mini-buckets, each with a weight `w` and a *shift*, a
-//! function of that variable. A mini-bucket sends the message
+//! function of that variable, or of all that it shares with others. A mini-bucket sends the message
 //!
 //! ```text
 //! λ = w · ln Σ_x exp( (factors + incoming messages + shift) / w )
@@ -14,18 +14,22 @@ mod backward;
 mod buckets;
 mod constants;
 mod forward;
+mod links;
 mod plan;
+mod reorder;
 mod scheme;
 mod slab;
 mod state_bounds;
 mod tune;
 mod tuning_memory;
+mod windows;
 
 pub use buckets::MiniBuckets;
 use gm_core::{Budget, Problem, Stop};
 pub use plan::{MiniBucket, MiniBucketPlan};
 pub use scheme::Scheme;
 pub use state_bounds::{StateBound, StateBounds};
+pub use windows::Windows;
 
 impl MiniBuckets {
     /// Computes the messages of `plan`, or says what they would need before allocating any.

@@ -5,10 +5,13 @@ use std::ops::Range;
 use gm_core::{Budget, Factor, Problem, Stop, Var, table_entries};
 use gm_graph::Order;
 
+use super::links::Link;
+use super::reorder::reorder;
 use super::scheme::Scheme;
 use super::slab::Slab;
 use super::tuning_memory;
-use crate::{Limit, partition};
+use super::windows::Windows;
+use crate::partition::{Group, Limit, partition};
 
 /// Some of the tables in the bucket of one variable.
 #[derive(Clone, Debug)]
@@ -41,6 +44,9 @@ pub struct MiniBucketPlan {
     starts: Vec<usize>,
     /// Holds every mini-bucket's scope, factors and senders.
     lists: Vec<usize>,
+    /// The links of all buckets, and where those of each position start.
+    links: Vec<Link>,
+    link_starts: Vec<usize>,
     slab: Slab,
     pub(super) message_entries: f64,
     pub(super) shift_entries: usize,
@@ -48,6 +54,7 @@ pub struct MiniBucketPlan {
     pub(super) tuning_bytes: f64,
     inexact_message_entries: f64,
     joint_entries: f64,
+    linked_entries: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +75,39 @@ impl MiniBucketPlan {
         budget: &Budget,
     ) -> Result<Self, Stop> {
         order.check_for(problem.model())?;
-        let order = &order.constrained(problem.is_map());
+        let split = |_, scopes: &[&[Var]]| partition(problem.domains(), scopes, limit);
+        Self::along(problem, &order.constrained(problem.is_map()), split, false, budget)
+    }
+
+    /// Plans overlapping mini-buckets of at most `entries`, with shifts over all that they share.
+    ///
+    /// Under [`Scheme::Tuned`] that is far tighter for its cost where summing joins many MAP
+    /// variables. The sum variables keep their `order`, and the plan chooses that of the others.
+    pub fn with_windows(
+        windows: &mut Windows,
+        order: &Order,
+        entries: f64,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let problem = windows.problem;
+        order.check_for(problem.model())?;
+        let order = reorder(&order.constrained(problem.is_map()), windows, entries, budget)?;
+        Self::along(
+            problem,
+            &order,
+            |var, scopes| windows.split(var, scopes, entries),
+            true,
+            budget,
+        )
+    }
+
+    fn along(
+        problem: &Problem,
+        order: &Order,
+        mut split: impl FnMut(Var, &[&[Var]]) -> Vec<Group>,
+        has_wide_links: bool,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         let mut waiting = vec![Vec::new(); order.vars().len()];
         for (index, factor) in problem.model().factors().enumerate() {
             if let Some(&first) = factor.scope.iter().min_by_key(|&&var| order.position(var)) {
@@ -82,6 +121,8 @@ impl MiniBucketPlan {
             minis: Vec::with_capacity(waiting.len()),
             starts: vec![0],
             lists: Vec::new(),
+            links: Vec::new(),
+            link_starts: vec![0],
             slab: Slab::default(),
             message_entries: 0.0,
             shift_entries: 0,
@@ -89,13 +130,15 @@ impl MiniBucketPlan {
             tuning_bytes: 0.0,
             inexact_message_entries: 0.0,
             joint_entries: 0.0,
+            linked_entries: 0.0,
         };
         for (position, &var) in order.vars().iter().enumerate() {
             if position % 256 == 255 {
                 budget.check()?;
             }
             let sources = std::mem::take(&mut waiting[var]);
-            plan.add_bucket(problem, var, &sources, limit);
+            plan.add_bucket(problem, var, &sources, |scopes| split(var, scopes));
+            plan.link(var, has_wide_links);
             // Exact plans of wide graphs would need quadratic memory for their scopes alone.
             if plan.slab.len() == usize::MAX {
                 return Err(Stop::Memory { needed: f64::INFINITY, available: budget.free_bytes() });
@@ -107,8 +150,12 @@ impl MiniBucketPlan {
             }
         }
         plan.message_entries = plan.slab.len() as f64;
-        let words = plan.lists.len() + 2 * plan.shift_entries + 4 * plan.starts.len();
-        let own_bytes = 8 * words + plan.minis.len() * (size_of::<MiniBucket>() + 8);
+        let words = plan.lists.len() + 2 * plan.shift_entries + 5 * plan.starts.len();
+        let link_bytes =
+            |link: &Link| size_of::<Link>() + 8 * (link.scope.len() + link.members.len());
+        let own_bytes = 8 * words
+            + plan.links.iter().map(link_bytes).sum::<usize>()
+            + plan.minis.len() * (size_of::<MiniBucket>() + 8);
         plan.bookkeeping_bytes = own_bytes as f64 + problem.model().bytes() as f64;
         Ok(plan)
     }
@@ -131,14 +178,20 @@ impl MiniBucketPlan {
         Stop::unless(fits, "the mini-bucket plan is of another problem")
     }
 
-    fn add_bucket(&mut self, problem: &Problem, var: Var, sources: &[Source], limit: Limit) {
+    fn add_bucket(
+        &mut self,
+        problem: &Problem,
+        var: Var,
+        sources: &[Source],
+        split: impl FnOnce(&[&[Var]]) -> Vec<Group>,
+    ) {
         let domains = problem.domains();
         let scope_of = |source: &Source| match *source {
             Source::Factor(factor) => problem.model().factor(factor).scope,
             Source::Message(mini) => self.separator(mini),
         };
         let scopes: Vec<&[Var]> = sources.iter().map(scope_of).collect();
-        let groups = partition(domains, &scopes, limit);
+        let groups = split(&scopes);
         let is_split = groups.len() > 1;
         for mut group in groups {
             if group.scope.is_empty() {
@@ -193,6 +246,33 @@ impl MiniBucketPlan {
         self.starts.push(self.minis.len());
     }
 
+    /// Links the mini-buckets of the last bucket.
+    fn link(&mut self, var: Var, is_wide: bool) {
+        let bucket = self.bucket(var);
+        if bucket.len() > 1 {
+            let scopes: Vec<&[Var]> = bucket.clone().map(|mini| self.scope(mini)).collect();
+            let wide = is_wide.then(|| Link::wide(&self.domains, &scopes)).flatten();
+            let narrow = || vec![Link::narrow(&self.domains, var, bucket.len())];
+            for mut link in wide.unwrap_or_else(narrow) {
+                if link.scope.len() == 1 && link.members.len() == bucket.len() {
+                    link.start = self.minis[bucket.start].shift.start;
+                } else {
+                    link.start = self.shift_entries;
+                    self.shift_entries += link.members.len() * link.entries;
+                }
+                for &member in &link.members {
+                    let rows = self.minis[bucket.start + member].message.len();
+                    self.tuning_bytes += tuning_memory::port_bytes(link.entries, rows);
+                    if is_wide {
+                        self.linked_entries += (rows * self.domains[var] + 3 * link.entries) as f64;
+                    }
+                }
+                self.links.push(link);
+            }
+        }
+        self.link_starts.push(self.links.len());
+    }
+
     fn append(&mut self, items: impl Iterator<Item = usize>) -> Range<usize> {
         let start = self.lists.len();
         self.lists.extend(items);
@@ -218,6 +298,11 @@ impl MiniBucketPlan {
     /// The entries of all joint tables together, which is the work of one forward pass.
     pub fn joint_entries(&self) -> f64 {
         self.joint_entries
+    }
+
+    /// The entries that a sweep reads besides, for the links between windows.
+    pub fn linked_entries(&self) -> f64 {
+        self.linked_entries
     }
 
     /// Whether no bucket is split.
@@ -267,6 +352,27 @@ impl MiniBucketPlan {
     #[inline]
     pub fn senders(&self, mini: usize) -> &[usize] {
         &self.lists[self.minis[mini].senders.clone()]
+    }
+
+    pub(super) fn links(&self, var: Var) -> &[Link] {
+        let position = self.order.position(var);
+        &self.links[self.link_starts[position]..self.link_starts[position + 1]]
+    }
+
+    /// All shifts of a mini-bucket: the one over its variable, and those of its other links.
+    pub(super) fn shifts_of<'a>(
+        &'a self,
+        mini: usize,
+        shifts: &'a [f64],
+    ) -> impl Iterator<Item = Factor<'a>> {
+        let var = self.minis[mini].var;
+        let first = self.bucket(var).start;
+        let links =
+            self.links(var).iter().filter(move |it| it.start != self.minis[first].shift.start);
+        self.shift_of(mini, shifts).into_iter().chain(links.filter_map(move |link| {
+            let place = link.members.binary_search(&(mini - first)).ok()?;
+            Some(Factor { scope: &link.scope, table: &shifts[link.shift(place)] })
+        }))
     }
 
     pub(super) fn shift_of<'a>(&'a self, mini: usize, shifts: &'a [f64]) -> Option<Factor<'a>> {

@@ -133,8 +133,8 @@ impl MiniBuckets {
                 None => self.message(sender),
             };
             let factors = plan.factors(mini).iter().map(|&factor| self.factors.factor(factor));
-            let inputs =
-                factors.chain(plan.senders(mini).iter().map(message)).chain(self.shift(mini));
+            let inputs = factors.chain(plan.senders(mini).iter().map(message));
+            let inputs = inputs.chain(plan.shifts_of(mini, &self.shifts));
             let inputs: Vec<Factor> = inputs.chain(news.is_empty().then_some(indicator)).collect();
             let old = self.message(mini);
             let _new = budget.reserve(8.0 * (stale.len() + 2) as f64 * old.table.len() as f64)?;

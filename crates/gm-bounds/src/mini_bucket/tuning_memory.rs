@@ -5,7 +5,17 @@ pub(super) const LANES: usize = 8;
 
 /// The vectors of a mini-bucket whose variable has these states, and whose message these rows.
 pub(super) fn chunks_of(states: usize, rows: usize) -> f64 {
-    (states as f64 + 3.0) * rows.div_ceil(LANES) as f64 + 6.0 * states.div_ceil(LANES) as f64
+    (states as f64 + 3.0) * rows.div_ceil(LANES) as f64
+}
+
+/// The vectors that a mini-bucket keeps for a link of these entries.
+pub(super) fn port_chunks(entries: usize) -> f64 {
+    6.0 * entries.div_ceil(LANES) as f64
+}
+
+/// Their memory with the way to read them, at most.
+pub(super) fn port_bytes(entries: usize, rows: usize) -> f64 {
+    port_chunks(entries) * size_of::<[f32; LANES]>() as f64 + 4.0 * rows as f64 + 300.0
 }
 
 /// Its memory, at most.

@@ -109,6 +109,23 @@ pub const COARSE_STALLS: u32 = 3;
 /// They do so at once if an unsolved round leaves this gap for each variable, as on weighted CSPs.
 pub const VAST_COARSE_GAP: f64 = 0.05;
 
+// Windows, which the pedigrees guided.
+
+/// They wait for this much work for each variable, as planning them would slow easy proofs down.
+pub const WINDOW_VARIABLE_WORK: f64 = 3e4;
+/// They are for problems in which summing joins more MAP variables than any table holds.
+pub const WINDOW_BOUNDARY: f64 = 24.0;
+/// Their size buys more than their sweeps, which grow with this power of the work.
+pub const WINDOW_SWEEP_EXPONENT: f64 = 0.25;
+/// The work of a sweep over one entry of their links.
+pub const PASS_LINK_WORK: f64 = 0.5;
+/// Overlapping, they cost about this many times as much as plain mini-buckets of the same size.
+pub const WINDOW_COST: f64 = 4.0;
+/// Plain mini-buckets take over if their bound is better by this much, and for as long as each of
+/// their attempts closes this share of the gap. Windows converge slowly on Promedas's rare events.
+pub const WINDOW_SETBACK: f64 = 1.0;
+pub const PLAIN_PROGRESS: f64 = 0.1;
+
 // The outlook for a proof.
 
 /// Within this gap the incumbent is good enough to exclude states, and nothing goes into a better one.
@@ -133,6 +150,12 @@ pub const HOPELESS_LOCAL_SHARE: f64 = 0.5;
 pub const LEADING_LOCAL_SHARE: f64 = 5.0;
 /// It still leads if another method has only gained this much, as by making a value precise.
 pub const LEAD_SLACK: f64 = 0.01;
+
+/// After a turn without a gain, local search or a dive keeps this much of its share, down to the least.
+pub const FRUITLESS_SHARE: f64 = 0.3;
+pub const LEAST_PAYOFF: f64 = 0.05;
+/// This many dives in a row may miss before that, as one of or_chain_70's gains only after two.
+pub const DIVE_PATIENCE: i32 = 2;
 
 // Dives.
 

@@ -12,6 +12,7 @@ mod evaluate;
 mod join_tree;
 mod mass;
 mod part;
+mod payoff;
 mod rivals;
 mod settings;
 mod strategy;

@@ -10,15 +10,16 @@ use rayon::prelude::*;
 
 use super::attempt::Attempt;
 use super::constants::{
-    DEADLINE_SHARE, DIVE_INTERVAL, EXCLUDING_GAP, FALL_MEMORY, HOPEFUL_LOCAL_SHARE,
+    DEADLINE_SHARE, DIVE_INTERVAL, DIVE_PATIENCE, EXCLUDING_GAP, FALL_MEMORY, HOPEFUL_LOCAL_SHARE,
     HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE, LEAST_SHORTENING,
-    LOCAL_SEARCH_WORK, PROBE_SHARE, SHRINKAGE, VAST_GAP, VAST_VARIABLES, WEIGHING_SHARE,
-    WEIGHING_WORK,
+    LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, VAST_GAP, VAST_VARIABLES,
+    WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
 };
 use super::dive::dive;
 use super::join_tree::JoinTreeTurns;
 use super::mass::light_states;
 use super::part::Part;
+use super::payoff::Payoff;
 use super::rivals;
 use super::settings::Settings;
 use super::technique::Technique;
@@ -34,9 +35,13 @@ pub(super) struct Strategy<'a> {
     improver: Improver<'a>,
     /// The value of the last incumbent that local search found.
     improver_best: f64,
+    improver_payoff: Payoff,
+    dive_payoff: Payoff,
     /// The lowest bound of any attempt, and by how much the last attempt lowered it.
     upper_bound: f64,
     last_fall: f64,
+    /// Whether that bound had windows.
+    windows_lead: bool,
     failures: u32,
     /// Whether the problem has noisy-OR gates, without which masses are no cheaper than bounds.
     has_gates: bool,
@@ -57,17 +62,22 @@ impl<'a> Strategy<'a> {
         has_gates: bool,
         budget: &'a Budget,
     ) -> Self {
+        let mut attempt = Attempt::first(settings);
+        attempt.avoids_windows = has_gates;
         Self {
             root,
             rest: Part::new(&root.problem, settings.uses(Technique::Simplification), root),
             settings,
             budget,
-            attempt: Attempt::first(settings),
+            attempt,
             join_tree: JoinTreeTurns::new(),
             improver: Improver::new(&root.problem, settings.seed),
             improver_best: f64::NAN,
+            improver_payoff: Payoff::new(0),
+            dive_payoff: Payoff::new(DIVE_PATIENCE),
             upper_bound: f64::INFINITY,
             last_fall: f64::INFINITY,
+            windows_lead: false,
             failures: 0,
             has_gates,
         }
@@ -149,6 +159,7 @@ impl<'a> Strategy<'a> {
         let fall = (self.upper_bound - heuristic.upper_bound()).max(0.0);
         self.last_fall =
             if self.failures > 2 { fall.max(FALL_MEMORY * self.last_fall) } else { fall };
+        self.judge_windows(heuristic, fall);
         self.upper_bound = self.upper_bound.min(heuristic.upper_bound());
 
         let improver_leads =
@@ -160,7 +171,9 @@ impl<'a> Strategy<'a> {
                 (true, false) => HOPELESS_LOCAL_SHARE,
                 (false, _) => HOPEFUL_LOCAL_SHARE,
             };
-            self.improve(share * work)?;
+            let before = self.root.lower_bound();
+            self.improve(self.improver_payoff.of(share * work))?;
+            self.improver_payoff.record(before, self.root.lower_bound());
         }
         let is_due =
             !(is_hopeless && improver_leads) || self.failures.is_multiple_of(DIVE_INTERVAL);
@@ -173,13 +186,33 @@ impl<'a> Strategy<'a> {
         let bounds = heuristics.par_iter().map(|heuristic| heuristic.state_bounds(budget));
         let Some(bounds) = optional(bounds.collect::<Result<Vec<_>, _>>())? else { return Ok(()) };
         if dives {
-            optional(dive(&self.rest, &bounds[0].all(), self.attempt.clone(), budget))?;
+            let (mut attempt, before) = (self.attempt.clone(), self.root.lower_bound());
+            attempt.work = self.dive_payoff.of(work);
+            optional(dive(&self.rest, &bounds[0].all(), attempt, budget))?;
+            self.dive_payoff.record(before, self.root.lower_bound());
         }
         if excludes && let Some(states) = optional(self.hopeless_states(bounds))? {
             drop(heuristics);
             optional(self.exclude(&states))?;
         }
         Ok(())
+    }
+
+    /// Turns from windows if plain mini-buckets did clearly better, and back once those stall.
+    fn judge_windows(&mut self, heuristic: &MiniBuckets, fall: f64) {
+        let has_windows = heuristic.plan().linked_entries() > 0.0;
+        if fall > 0.0 {
+            self.windows_lead = has_windows;
+        }
+        self.attempt.avoids_windows = match has_windows {
+            true => {
+                !self.windows_lead && heuristic.upper_bound() > self.upper_bound + WINDOW_SETBACK
+            }
+            false => {
+                self.attempt.avoids_windows
+                    && (fall >= PLAIN_PROGRESS * self.gap() || self.gap().is_infinite())
+            }
+        };
     }
 
     fn weighs(&self) -> bool {

@@ -11,6 +11,8 @@ pub enum Technique {
     OrderSearch,
     /// Optimised shifts and weights in the bound.
     Tuning,
+    /// Overlapping mini-buckets, with shifts over all that they share.
+    Windows,
     /// Search against a threshold that falls from the bound.
     FallingThreshold,
     /// Sums that skip negligible mass.
@@ -39,6 +41,7 @@ impl Technique {
         Self::Simplification,
         Self::OrderSearch,
         Self::Tuning,
+        Self::Windows,
         Self::FallingThreshold,
         Self::SparseSums,
         Self::Exclusion,

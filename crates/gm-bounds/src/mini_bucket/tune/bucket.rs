@@ -11,62 +11,86 @@ use super::super::constants::{
     FAR_APART, HALF_STEP_SWEEP, LEAST_RATE, MOMENTUM, RATE_FALL, RATE_RISE, SMALL_ENTROPY,
     WEIGHT_STEP,
 };
-use super::cell::Cell;
+use super::cell::{Cell, Port};
 use super::lanes::{TINY, exp2, load, log2};
+use super::layout::Joint;
 
-/// One move scales a state's terms by at most this power of two, which their floor leaves room for.
+/// One move scales a term by at most this power of two, and all of a sweep by twice that, which the
+/// terms' floor leaves room for.
 const MAX_LOG_GAIN: f32 = 16.0;
 
-/// Moves the shifts so that the marginals of `cells` approach each other.
+/// Turns the masses of a port into logarithms of the states' shares, given the rest of the link.
+///
+/// What the cells believe about that rest is matched further up, in the buckets of its variables.
 #[inline(always)]
-pub(super) fn match_marginals<S: Simd>(simd: S, cells: &mut [Cell]) {
-    let splat = |value| f32x8::splat(simd, value);
-    for cell in cells.iter_mut() {
-        let states = cell.terms.len() / cell.message.len();
-        cell.marginal.as_flattened_mut()[states..].fill(0.0);
-        let total = cell.marginal.iter().fold(
-            splat(0.0),
-            #[inline(always)]
-            |sum, chunk| sum + load(simd, chunk),
-        );
-        let scale = 1.0 / total.reduce_sum();
-        for chunk in cell.marginal.iter_mut() {
-            *chunk = log2((load(simd, chunk) * scale).max(TINY)).to_array();
+fn normalise<S: Simd>(simd: S, port: &mut Port, states: usize) {
+    let (masses, stride) = (port.marginal.as_flattened_mut(), port.projection.stride);
+    if stride == 1 {
+        let scale = 1.0 / masses.iter().sum::<f32>();
+        masses.iter_mut().for_each(|mass| *mass *= scale);
+    } else {
+        // The gains have been used, so they can hold the totals.
+        let totals = &mut port.gains.as_flattened_mut()[..stride];
+        totals.fill(f32::MIN_POSITIVE);
+        for run in masses.chunks_exact(stride).take(states) {
+            totals.iter_mut().zip(run).for_each(|(total, mass)| *total += mass);
+        }
+        for run in masses.chunks_exact_mut(stride).take(states) {
+            run.iter_mut().zip(&*totals).for_each(|(mass, total)| *mass /= total);
         }
     }
-    let softness: f32 = cells.iter().map(|cell| cell.softness).sum();
-    for at in 0..cells[0].marginal.len() {
+    for chunk in port.marginal.iter_mut() {
+        *chunk = log2(load(simd, chunk).max(TINY)).to_array();
+    }
+}
+
+/// Moves the shifts of `link` so that the marginals of its cells approach each other.
+#[inline(always)]
+pub(super) fn match_marginals<S: Simd>(simd: S, cells: &mut [Cell], link: &Joint) {
+    let splat = |value| f32x8::splat(simd, value);
+    let (mut softness, mut most_ports) = (0.0, 2);
+    for &(cell, port) in &link.ends {
+        normalise(simd, &mut cells[cell].ports[port], link.states);
+        softness += cells[cell].softness;
+        most_ports = most_ports.max(cells[cell].ports.len());
+    }
+    let most_gain = splat(2.0 * MAX_LOG_GAIN / most_ports as f32);
+    let (first, first_port) = link.ends[0];
+    for at in 0..cells[first].ports[first_port].marginal.len() {
         let mut mean = splat(0.0);
-        for cell in cells.iter() {
-            mean = load(simd, &cell.marginal[at]).mul_add(cell.softness / softness, mean);
+        for &(cell, port) in &link.ends {
+            let share = cells[cell].softness / softness;
+            mean = load(simd, &cells[cell].ports[port].marginal[at]).mul_add(share, mean);
         }
         let (mut agreement, mut spread) = (splat(0.0), splat(0.0));
-        for cell in cells.iter_mut() {
-            let distance = mean - load(simd, &cell.marginal[at]);
-            let pull = distance * cell.softness;
-            agreement = pull.mul_add(load(simd, &cell.pulls[at]), agreement);
-            (cell.pulls[at], spread) = (pull.to_array(), spread.max(distance.abs()));
+        for &(cell, port) in &link.ends {
+            let (softness, port) = (cells[cell].softness, &mut cells[cell].ports[port]);
+            let distance = mean - load(simd, &port.marginal[at]);
+            let pull = distance * softness;
+            agreement = pull.mul_add(load(simd, &port.pulls[at]), agreement);
+            (port.pulls[at], spread) = (pull.to_array(), spread.max(distance.abs()));
         }
         let has_turned = agreement.simd_lt(0.0);
-        let rate =
-            load(simd, &cells[0].rates[at]) * has_turned.select(splat(RATE_FALL), splat(RATE_RISE));
+        let rates = &mut cells[first].ports[first_port].rates[at];
+        let rate = load(simd, rates) * has_turned.select(splat(RATE_FALL), splat(RATE_RISE));
         let rate = rate.max(LEAST_RATE).min(1.0);
-        cells[0].rates[at] = rate.to_array();
+        *rates = rate.to_array();
         let step = rate / spread.mul_add(1.0 / FAR_APART, 1.0);
         let momentum = has_turned.select(splat(0.0), splat(MOMENTUM));
-        let mut steepest = splat(MAX_LOG_GAIN);
-        for cell in cells.iter_mut() {
+        let mut steepest = most_gain;
+        for &(cell, port) in &link.ends {
+            let (scale, port) = (1.0 / cells[cell].weight, &mut cells[cell].ports[port]);
             let moved =
-                load(simd, &cell.pulls[at]).mul_add(step, load(simd, &cell.moves[at]) * momentum);
-            (cell.moves[at], steepest) =
-                (moved.to_array(), steepest.max(moved.abs() / cell.weight));
+                load(simd, &port.pulls[at]).mul_add(step, load(simd, &port.moves[at]) * momentum);
+            (port.moves[at], steepest) = (moved.to_array(), steepest.max(moved.abs() * scale));
         }
-        let restraint = splat(MAX_LOG_GAIN) / steepest;
-        for cell in cells.iter_mut() {
-            let moved = load(simd, &cell.moves[at]) * restraint;
-            cell.moves[at] = moved.to_array();
-            cell.shift[at] = (load(simd, &cell.shift[at]) + moved).to_array();
-            cell.gains[at] = exp2(moved / cell.weight).to_array();
+        let restraint = most_gain / steepest;
+        for &(cell, port) in &link.ends {
+            let (scale, port) = (1.0 / cells[cell].weight, &mut cells[cell].ports[port]);
+            let moved = load(simd, &port.moves[at]) * restraint;
+            port.moves[at] = moved.to_array();
+            port.shift[at] = (load(simd, &port.shift[at]) + moved).to_array();
+            port.gains[at] = exp2(moved * scale).to_array();
         }
     }
 }

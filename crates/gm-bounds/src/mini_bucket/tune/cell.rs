@@ -28,15 +28,8 @@ pub(super) struct Cell<'a> {
     pub message: &'a mut [Chunk],
     pub masses: &'a mut [Chunk],
     pub beliefs: &'a mut [Chunk],
-    /// One number for each state: the shift, its last move, the power by which that scaled the
-    /// terms, and the marginal before it.
-    pub shift: &'a mut [Chunk],
-    pub moves: &'a mut [Chunk],
-    pub gains: &'a mut [Chunk],
-    pub marginal: &'a mut [Chunk],
-    /// The last pull on the shift, and the rate at which its bucket follows pulls.
-    pub pulls: &'a mut [Chunk],
-    pub rates: &'a mut [Chunk],
+    /// One for each of its links.
+    pub ports: Vec<Port<'a>>,
     pub weight: f32,
     /// The weight at which its marginal really responds to a shift: a blend of those above it.
     pub softness: f32,
@@ -46,6 +39,21 @@ pub(super) struct Cell<'a> {
     pub constant: f32,
     pub is_split: bool,
     pub is_map: bool,
+}
+
+/// A cell's end of a link. Each list has a number for each entry of the link, by state first.
+pub(super) struct Port<'a> {
+    pub projection: Projection,
+    /// The round of its stage in which the link is matched.
+    pub round: usize,
+    /// The shift, its last move, the power by which that scaled the terms, and the marginal before it.
+    pub shift: &'a mut [Chunk],
+    pub moves: &'a mut [Chunk],
+    pub gains: &'a mut [Chunk],
+    pub marginal: &'a mut [Chunk],
+    /// The last pull on the shift, and the rate at which its link follows pulls.
+    pub pulls: &'a mut [Chunk],
+    pub rates: &'a mut [Chunk],
 }
 
 impl Cell<'_> {
@@ -59,17 +67,18 @@ impl Cell<'_> {
         // The masses are not needed until the message is sent, so they hold the peaks meanwhile.
         let peaks = &mut *self.masses;
         peaks.fill([f32::MIN; LANES]);
-        for (state, (run, &shift)) in runs.zip(self.shift.as_flattened()).enumerate() {
-            run.fill([shift; LANES]);
-            run[chunks - 1] = (load(simd, &padding) + shift).to_array();
-            if let Some((table, projection)) = &self.table {
-                projection.gather(&table[state * projection.stride..], run);
-            }
-            for (sender, projection) in &self.senders {
-                projection.gather(
-                    &earlier[*sender].message.as_flattened()[state * projection.stride..],
-                    run,
-                );
+        for (state, run) in runs.enumerate() {
+            run.fill([0.0; LANES]);
+            run[chunks - 1] = padding;
+            let table = self.table.iter().map(|(table, projection)| (&table[..], projection));
+            let messages = self
+                .senders
+                .iter()
+                .map(|(sender, projection)| (earlier[*sender].message.as_flattened(), projection));
+            let shifts =
+                self.ports.iter().map(|port| (port.shift.as_flattened(), &port.projection));
+            for (input, projection) in table.chain(messages).chain(shifts) {
+                projection.gather(&input[state * projection.stride..], run, |sum, ln| sum + ln);
             }
             map(
                 simd,
@@ -84,8 +93,7 @@ impl Cell<'_> {
             self.refocus(simd, scale);
         }
         self.message.copy_from_slice(self.masses);
-        let runs = self.terms.chunks_exact_mut(chunks);
-        for (run, marginal) in runs.zip(self.marginal.as_flattened_mut()) {
+        for run in self.terms.chunks_exact_mut(chunks) {
             map(
                 simd,
                 run,
@@ -93,12 +101,29 @@ impl Cell<'_> {
                 #[inline(always)]
                 |term, peak| exp2((term - peak) * scale),
             );
-            if self.is_split {
-                let mut sum = f32x8::splat(simd, 0.0);
-                for (term, focus) in run.iter().zip(&*self.beliefs) {
-                    sum = load(simd, term).mul_add(load(simd, focus), sum);
+        }
+    }
+
+    /// Scales the terms by the gains of the round before, and sums them up for the link of `round`.
+    #[inline(always)]
+    pub fn take_turn<S: Simd>(&mut self, simd: S, round: usize) {
+        for Port { projection, gains, marginal, round: own, .. } in &mut self.ports {
+            let runs = self.terms.chunks_exact_mut(self.message.len());
+            let runs = (0..).step_by(projection.stride).zip(runs);
+            if *own + 1 == round {
+                for (start, run) in runs {
+                    projection
+                        .gather(&gains.as_flattened()[start..], run, |term, gain| term * gain);
                 }
-                *marginal = sum.reduce_sum();
+            } else if *own == round {
+                marginal.fill([0.0; LANES]);
+                for (start, run) in runs {
+                    let joint = run.iter().zip(&*self.beliefs).map(
+                        #[inline(always)]
+                        |(term, focus)| (load(simd, term) * load(simd, focus)).to_array(),
+                    );
+                    projection.scatter(joint, &mut marginal.as_flattened_mut()[start..]);
+                }
             }
         }
     }
@@ -124,15 +149,13 @@ impl Cell<'_> {
     #[inline(always)]
     pub fn send<S: Simd>(&mut self, simd: S) {
         self.masses.fill([0.0; LANES]);
-        for (run, &gain) in
-            self.terms.chunks_exact(self.message.len()).zip(self.gains.as_flattened())
-        {
+        for run in self.terms.chunks_exact(self.message.len()) {
             map(
                 simd,
                 self.masses,
                 run,
                 #[inline(always)]
-                |mass, term| term.mul_add(gain, mass),
+                |mass, term| mass + term,
             );
         }
         let mut top = f32x8::splat(simd, f32::MIN);
@@ -164,7 +187,7 @@ impl Cell<'_> {
             beliefs[0] = 0.0;
             let runs = receiver.terms.chunks_exact(receiver.message.len());
             for (run, part) in runs.zip(beliefs.chunks_exact_mut(projection.stride)) {
-                projection.scatter(run, part);
+                projection.scatter(run.iter().copied(), part);
             }
             self.softness =
                 1.0 / (OWN_RESPONSE / self.weight + (1.0 - OWN_RESPONSE) / receiver.softness);
@@ -177,11 +200,9 @@ impl Cell<'_> {
             *mass = (f32x8::splat(simd, 1.0) / load(simd, mass)).to_array();
         }
         let mut entropy = f32x8::splat(simd, 0.0);
-        for (run, &gain) in
-            self.terms.chunks_exact_mut(self.message.len()).zip(self.gains.as_flattened())
-        {
+        for run in self.terms.chunks_exact_mut(self.message.len()) {
             for ((term, scale), belief) in run.iter_mut().zip(&*self.masses).zip(&*self.beliefs) {
-                let conditional = (load(simd, term) * gain * load(simd, scale)).max(TINY);
+                let conditional = (load(simd, term) * load(simd, scale)).max(TINY);
                 let joint = conditional * load(simd, belief).max(TINY);
                 *term = joint.to_array();
                 if wants_entropy {

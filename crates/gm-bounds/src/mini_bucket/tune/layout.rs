@@ -9,7 +9,7 @@ use gm_core::{Budget, Factor, LN_ZERO, Stop, Var, table_entries};
 
 use super::super::constants::FIRST_RATE;
 use super::super::{MiniBucketPlan, MiniBuckets};
-use super::cell::Cell;
+use super::cell::{Cell, Port};
 use super::lanes::{Chunk, LANES};
 use super::projection::Projection;
 
@@ -21,8 +21,19 @@ pub(super) struct Stage {
     pub cells: Range<usize>,
     /// The split buckets, as ranges within the stage.
     pub buckets: Vec<Range<usize>>,
+    /// The links, in rounds within which no two share a cell.
+    pub rounds: Vec<Vec<Joint>>,
     /// The chunks in all its tables.
     pub chunks: usize,
+}
+
+/// A link of the plan, as the cells of a stage see it.
+pub(super) struct Joint {
+    /// Each member's place in the stage, and that of the link among its ports.
+    pub ends: Vec<(usize, usize)>,
+    pub states: usize,
+    /// Where its shifts start among the bound's.
+    pub start: usize,
 }
 
 /// The inexact variables, each with the length of the longest chain of messages into its bucket.
@@ -53,7 +64,12 @@ pub(super) fn lay_out<'a>(
     for (depth, var) in staged_variables(plan) {
         budget.check()?;
         if depth == stages.len() {
-            stages.push(Stage { cells: cells.len()..cells.len(), buckets: Vec::new(), chunks: 0 });
+            stages.push(Stage {
+                cells: cells.len()..cells.len(),
+                buckets: Vec::new(),
+                rounds: Vec::new(),
+                chunks: 0,
+            });
         }
         let (stage, bucket, states) = (&mut stages[depth], plan.bucket(var), domains[var]);
         if bucket.len() > 1 {
@@ -69,7 +85,7 @@ pub(super) fn lay_out<'a>(
                 senders.push((cell_of[sender], projection));
             }
             let rows = minis[mini].message.len();
-            let (run, unary) = (rows.div_ceil(LANES), states.div_ceil(LANES));
+            let run = rows.div_ceil(LANES);
             let mut take = |chunks| slab.split_off_mut(..chunks).expect("the slab was priced");
             let cell = Cell {
                 mini,
@@ -81,12 +97,7 @@ pub(super) fn lay_out<'a>(
                 message: take(run),
                 masses: take(run),
                 beliefs: take(run),
-                shift: take(unary),
-                moves: take(unary),
-                gains: take(unary),
-                marginal: take(unary),
-                pulls: take(unary),
-                rates: take(unary),
+                ports: Vec::new(),
                 weight: source.weights[mini] as f32,
                 softness: 1.0,
                 entropy: 0.0,
@@ -94,13 +105,37 @@ pub(super) fn lay_out<'a>(
                 is_split: bucket.len() > 1,
                 is_map: plan.is_map[var],
             };
-            cell.gains.fill([1.0; LANES]);
             cell.beliefs.fill([1.0; LANES]);
-            cell.rates.fill([FIRST_RATE; LANES]);
             cell_of[mini] = index;
             stage.cells.end += 1;
             stage.chunks += cell.terms.len();
             cells.push(cell);
+        }
+        for link in plan.links(var) {
+            let minis = link.members.iter().map(|member| bucket.start + member);
+            let busy = minis.clone().filter_map(|mini| cells[cell_of[mini]].ports.last());
+            let round = busy.map(|port| port.round + 1).max().unwrap_or(0);
+            let mut ends = Vec::with_capacity(link.members.len());
+            for mini in minis {
+                let chunks = link.entries.div_ceil(LANES);
+                let mut take = || slab.split_off_mut(..chunks).expect("the slab was priced");
+                let port = Port {
+                    projection: Projection::new(domains, plan.separator(mini), &link.scope),
+                    round,
+                    shift: take(),
+                    moves: take(),
+                    gains: take(),
+                    marginal: take(),
+                    pulls: take(),
+                    rates: take(),
+                };
+                port.rates.fill([FIRST_RATE; LANES]);
+                let ports = &mut cells[cell_of[mini]].ports;
+                ends.push((cell_of[mini] - stage.cells.start, ports.len()));
+                ports.push(port);
+            }
+            stage.rounds.resize_with(stage.rounds.len().max(round + 1), Vec::new);
+            stage.rounds[round].push(Joint { ends, states, start: link.start });
         }
     }
     Ok((cells, stages))

@@ -21,14 +21,17 @@ use layout::Stage;
 use rayon::prelude::*;
 
 use super::buckets::MiniBuckets;
-use super::constants::{EQUAL_WEIGHT_SWEEPS, HOT, PARALLEL_CHUNKS, TASK_CHUNKS};
-use super::tuning_memory::chunks_of;
+use super::constants::{EQUAL_WEIGHT_SWEEPS, HOT, LAST_SWEEPS, PARALLEL_CHUNKS, TASK_CHUNKS};
+use super::tuning_memory::{chunks_of, port_chunks};
 
 impl MiniBuckets {
     pub(super) fn tune(&mut self, sweeps: usize, budget: &Budget) -> Result<(), Stop> {
         let inexact = self.plan.mini_buckets().iter().filter(|mini| !mini.is_exact);
         let domains = self.factors.domains();
-        let chunks = inexact.map(|mini| chunks_of(domains[mini.var], mini.message.len())).sum();
+        let links = (0..domains.len()).flat_map(|var| self.plan.links(var));
+        let ports = links.map(|link| link.members.len() as f64 * port_chunks(link.entries));
+        let chunks = inexact.map(|mini| chunks_of(domains[mini.var], mini.message.len()));
+        let chunks = chunks.chain(ports).sum();
         let mut slab = Table::zeroed(chunks, budget)?;
         let _projections = budget.reserve((self.plan.tuning_bytes - 32.0 * chunks).max(0.0))?;
         let (mut cells, stages) = layout::lay_out(self, &mut slab, budget)?;
@@ -52,7 +55,7 @@ impl MiniBuckets {
             forward(&mut cells, &stages, budget)?;
             // This is the smoothed bound, up to a constant. A NaN would never be adopted.
             let bound: f64 = cells.iter().map(|cell| f64::from(cell.constant)).sum();
-            if bound < best {
+            if bound < best && (sweep + LAST_SWEEPS >= sweeps || sweep % LAST_SWEEPS == 0) {
                 best = bound;
                 self.adopt(&cells, &stages);
             }
@@ -68,22 +71,26 @@ impl MiniBuckets {
 
     /// Takes over the result, and restores in double precision what makes a bound valid.
     fn adopt(&mut self, cells: &[Cell], stages: &[Stage]) {
-        for (stage, bucket) in stages.iter().flat_map(|s| s.buckets.iter().map(move |b| (s, b))) {
-            let cells = &cells[stage.cells.clone()][bucket.clone()];
-            let total: f64 = cells.iter().map(|cell| f64::from(cell.weight)).sum();
-            for cell in cells.iter().filter(|cell| !cell.is_map) {
-                self.weights[cell.mini] = f64::from(cell.weight) / total;
+        for stage in stages {
+            let cells = &cells[stage.cells.clone()];
+            for cells in stage.buckets.iter().map(|bucket| &cells[bucket.clone()]) {
+                let total: f64 = cells.iter().map(|cell| f64::from(cell.weight)).sum();
+                for cell in cells.iter().filter(|cell| !cell.is_map) {
+                    self.weights[cell.mini] = f64::from(cell.weight) / total;
+                }
             }
-            // The shifts of a bucket are adjacent. Its first cell takes what cancels the others.
-            let first = self.plan.mini_buckets()[cells[0].mini].shift.clone();
-            let (first, rest) = self.shifts[first.start..].split_at_mut(first.len());
-            first.fill(0.0);
-            for (shifts, cell) in rest.chunks_exact_mut(first.len()).zip(&cells[1..]) {
-                for ((shift, first), &tuned) in
-                    shifts.iter_mut().zip(&mut *first).zip(cell.shift.as_flattened())
-                {
-                    *shift = f64::from(tuned) * LN_2;
-                    *first -= *shift;
+            // The shifts of a link are adjacent. Its first end takes what cancels the others.
+            for link in stage.rounds.iter().flatten() {
+                let port = |&(cell, port): &(usize, usize)| &cells[cell].ports[port];
+                let entries = link.states * port(&link.ends[0]).projection.stride;
+                let (first, rest) = self.shifts[link.start..].split_at_mut(entries);
+                first.fill(0.0);
+                for (shifts, end) in rest.chunks_exact_mut(entries).zip(&link.ends[1..]) {
+                    let tuned = port(end).shift.as_flattened();
+                    for ((shift, first), &tuned) in shifts.iter_mut().zip(&mut *first).zip(tuned) {
+                        *shift = f64::from(tuned) * LN_2;
+                        *first -= *shift;
+                    }
                 }
             }
         }
@@ -107,19 +114,24 @@ fn forward(cells: &mut [Cell], stages: &[Stage], budget: &Budget) -> Result<(), 
         for_each_cell(stage, cells, |cell| {
             dispatch!(level, simd => {
                 cell.combine(simd, earlier);
+                cell.take_turn(simd, 0);
                 if !cell.is_split {
                     cell.send(simd);
                 }
             });
         });
-        for bucket in &stage.buckets {
-            dispatch!(level, simd => match_marginals(simd, &mut cells[bucket.clone()]));
-        }
-        if !stage.buckets.is_empty() {
+        for (links, round) in stage.rounds.iter().zip(1..) {
+            for link in links {
+                dispatch!(level, simd => match_marginals(simd, cells, link));
+            }
             for_each_cell(stage, cells, |cell| {
-                if cell.is_split {
-                    dispatch!(level, simd => cell.send(simd));
-                }
+                let Some(last) = cell.ports.last().map(|port| port.round) else { return };
+                dispatch!(level, simd => {
+                    cell.take_turn(simd, round);
+                    if round == last + 1 {
+                        cell.send(simd);
+                    }
+                });
             });
         }
         if stage.chunks >= PARALLEL_CHUNKS

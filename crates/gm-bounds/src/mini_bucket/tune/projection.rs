@@ -1,5 +1,7 @@
 //! How the rows of a cell line up with the entries of a smaller table.
 
+use std::array::from_fn;
+
 use gm_core::Var;
 
 use super::lanes::{Chunk, LANES};
@@ -17,6 +19,8 @@ pub(super) struct Projection {
 enum Pattern {
     /// The table has an entry for each row, so there are no offsets.
     Same,
+    /// The table has one entry for all rows.
+    Constant,
     /// A chunk of rows spans whole axes. The table depends on these bits of a lane's number, and
     /// there is an offset for each chunk.
     Lanes(usize),
@@ -46,6 +50,9 @@ impl Projection {
         if separator.iter().all(|var| scope.contains(var)) {
             let stride = separator.iter().map(|&var| domains[var]).product();
             return Self { stride, pattern: Pattern::Same, offsets: Vec::new() };
+        }
+        if !separator.iter().any(|var| scope.contains(var)) {
+            return Self { stride: 1, pattern: Pattern::Constant, offsets: Vec::new() };
         }
         let (mut lanes, mut bits, mut stride, mut lane_axes) = (1, 0, 1, 0);
         for var in separator {
@@ -83,15 +90,28 @@ impl Projection {
         !matches!(self.pattern, Pattern::Rows)
     }
 
-    /// Adds to each row its entry of `table`.
+    /// Replaces each row by `join` of it and its entry of `table`.
     #[inline(always)]
-    pub fn gather(&self, table: &[f32], rows: &mut [Chunk]) {
+    pub fn gather(&self, table: &[f32], rows: &mut [Chunk], join: impl Fn(f32, f32) -> f32) {
         match self.pattern {
-            Pattern::Same => add(rows.as_flattened_mut(), &table[..self.stride]),
-            Pattern::Lanes(bits) => for_lane_bits!(bits, gather_chunks(&self.offsets, table, rows)),
+            Pattern::Same => {
+                let (chunks, tail) = table[..self.stride].as_chunks::<LANES>();
+                for (chunk, entries) in rows.iter_mut().zip(chunks) {
+                    *chunk = from_fn(|lane| join(chunk[lane], entries[lane]));
+                }
+                let rest = rows[chunks.len()..].as_flattened_mut().iter_mut().zip(tail);
+                rest.for_each(|(row, &entry)| *row = join(*row, entry));
+            }
+            Pattern::Constant => {
+                let entry = table[0];
+                rows.iter_mut().for_each(|chunk| *chunk = from_fn(|lane| join(chunk[lane], entry)));
+            }
+            Pattern::Lanes(bits) => {
+                for_lane_bits!(bits, gather_chunks(&self.offsets, table, rows, join))
+            }
             Pattern::Rows => {
                 for (row, &offset) in rows.as_flattened_mut().iter_mut().zip(&self.offsets) {
-                    *row += table[offset as usize];
+                    *row = join(*row, table[offset as usize]);
                 }
             }
         }
@@ -99,30 +119,35 @@ impl Projection {
 
     /// Adds each row to its entry of `table`.
     #[inline(always)]
-    pub fn scatter(&self, rows: &[Chunk], table: &mut [f32]) {
+    pub fn scatter(&self, mut rows: impl Iterator<Item = Chunk>, table: &mut [f32]) {
         match self.pattern {
-            Pattern::Same => add(&mut table[..self.stride], rows.as_flattened()),
+            Pattern::Same => {
+                let (chunks, tail) = table[..self.stride].as_chunks_mut::<LANES>();
+                for (entries, chunk) in chunks.iter_mut().zip(&mut rows) {
+                    *entries = from_fn(|lane| entries[lane] + chunk[lane]);
+                }
+                let last = rows.next().unwrap_or_default();
+                tail.iter_mut().zip(last).for_each(|(entry, row)| *entry += row);
+            }
+            Pattern::Constant => {
+                let mut sums = [0.0; LANES];
+                for chunk in rows {
+                    sums = from_fn(|lane| sums[lane] + chunk[lane]);
+                }
+                table[0] += fold_lanes::<0>(sums)[0];
+            }
             Pattern::Lanes(bits) => {
                 for_lane_bits!(bits, scatter_chunks(&self.offsets, rows, table))
             }
             Pattern::Rows => {
-                for (row, &offset) in rows.as_flattened().iter().zip(&self.offsets) {
-                    table[offset as usize] += row;
+                for (offsets, chunk) in self.offsets.chunks(LANES).zip(rows) {
+                    for (&offset, row) in offsets.iter().zip(chunk) {
+                        table[offset as usize] += row;
+                    }
                 }
             }
         }
     }
-}
-
-#[inline(always)]
-fn add(sums: &mut [f32], values: &[f32]) {
-    let len = sums.len().min(values.len());
-    let (chunks, tail) = sums[..len].as_chunks_mut::<LANES>();
-    let (value_chunks, value_tail) = values[..len].as_chunks::<LANES>();
-    for (chunk, values) in chunks.iter_mut().zip(value_chunks) {
-        *chunk = std::array::from_fn(|lane| chunk[lane] + values[lane]);
-    }
-    tail.iter_mut().zip(value_tail).for_each(|(sum, value)| *sum += value);
 }
 
 /// The bits of `lane` that `bits` selects, moved together.
@@ -139,23 +164,37 @@ const fn select(lane: usize, bits: usize) -> usize {
 }
 
 #[inline(always)]
-fn gather_chunks<const BITS: usize>(offsets: &[u32], table: &[f32], rows: &mut [Chunk]) {
+fn gather_chunks<const BITS: usize>(
+    offsets: &[u32],
+    table: &[f32],
+    rows: &mut [Chunk],
+    join: impl Fn(f32, f32) -> f32,
+) {
     for (chunk, &offset) in rows.iter_mut().zip(offsets) {
         let entries = &table[offset as usize..][..1 << BITS.count_ones()];
-        *chunk = std::array::from_fn(|lane| chunk[lane] + entries[select(lane, BITS)]);
+        *chunk = from_fn(|lane| join(chunk[lane], entries[select(lane, BITS)]));
     }
 }
 
+/// Sums the lanes that agree on `BITS`. Folding pairwise keeps every step a vector operation.
 #[inline(always)]
-fn scatter_chunks<const BITS: usize>(offsets: &[u32], rows: &[Chunk], table: &mut [f32]) {
-    for (chunk, &offset) in rows.iter().zip(offsets) {
-        // Folding the absent bits away pairwise keeps every step a vector operation.
-        let mut sums = *chunk;
-        for bit in [4, 2, 1] {
-            if BITS & bit == 0 {
-                sums = std::array::from_fn(|lane| sums[lane] + sums[lane ^ bit]);
-            }
+fn fold_lanes<const BITS: usize>(mut sums: Chunk) -> Chunk {
+    for bit in [4, 2, 1] {
+        if BITS & bit == 0 {
+            sums = from_fn(|lane| sums[lane] + sums[lane ^ bit]);
         }
+    }
+    sums
+}
+
+#[inline(always)]
+fn scatter_chunks<const BITS: usize>(
+    offsets: &[u32],
+    rows: impl Iterator<Item = Chunk>,
+    table: &mut [f32],
+) {
+    for (chunk, &offset) in rows.zip(offsets) {
+        let sums = fold_lanes::<BITS>(chunk);
         let mut packed = [0.0; LANES];
         for lane in 0..LANES {
             if lane & !BITS == 0 {

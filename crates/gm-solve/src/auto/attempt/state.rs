@@ -23,6 +23,8 @@ pub struct Attempt<'a> {
     pub(super) free_orders: Option<OrderSearch>,
     /// The last run left a small gap over many MAP variables.
     pub is_close: bool,
+    /// Plain mini-buckets are doing better than windows.
+    pub avoids_windows: bool,
 }
 
 impl<'a> Attempt<'a> {
@@ -35,6 +37,7 @@ impl<'a> Attempt<'a> {
             free_entries: f64::INFINITY,
             free_orders: None,
             is_close: false,
+            avoids_windows: false,
         }
     }
 
