@@ -195,3 +195,15 @@ pub const TURN_ORDER_SHARE: f64 = 0.1;
 pub const TURN_OVERRUN: f64 = 2.0;
 /// A turn's share of the work shrinks by this after one that ended with the worse bound.
 pub const TURN_SETBACK: f64 = 0.5;
+
+// Policy search and exchange.
+
+/// A policy turn's multiple of an attempt's work, while its bound is the better one, and while it is
+/// not. A turn that finds no order that it can afford uses only a part of that.
+pub const LEADING_POLICY_SHARE: f64 = 6.0;
+pub const TRAILING_POLICY_SHARE: f64 = 1.0;
+/// Exchange waits for an attempt of this much work, so that easy problems never pay for it.
+pub const EXCHANGE_WORK: f64 = 5e6;
+/// Its multiple of an attempt's work. That is large, since it costs next to nothing on most problems
+/// and decides those that it suits. A turn that used most of it in vain halves it.
+pub const EXCHANGE_SHARE: f64 = 24.0;

@@ -9,10 +9,12 @@ mod coarse;
 mod constants;
 mod dive;
 mod evaluate;
+mod exchange;
 mod join_tree;
 mod mass;
 mod part;
 mod payoff;
+mod policy;
 mod rivals;
 mod settings;
 mod strategy;
@@ -22,6 +24,7 @@ use constants::{MOST_ROUNDING, ROUNDING_SHARE};
 pub(crate) use evaluate::evaluate;
 use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
 use part::Part;
+use policy::PolicyTurns;
 pub use settings::Settings;
 use strategy::{Strategy, optional};
 pub use technique::Technique;
@@ -50,10 +53,11 @@ pub fn solve(
     let root = whole.simplified(&[], rounding_for(settings.tolerance), budget);
     let root = optional(root)?.unwrap_or(whole);
     let tolerance = settings.tolerance - root.error();
+    let policy = PolicyTurns::new(problem, settings, budget, progress)?;
     let settings = Settings { tolerance, ..settings };
     root.report_if_decided();
     let Some(root) = coarse::narrow(root, settings, budget)? else { return Ok(()) };
-    Strategy::new(&root, settings, has_gates, budget).run()
+    Strategy::new(&root, settings, has_gates, budget).run(policy)
 }
 
 /// The nats that simplification may spend on tables with rounded entries.

@@ -10,16 +10,18 @@ use rayon::prelude::*;
 
 use super::attempt::Attempt;
 use super::constants::{
-    DEADLINE_SHARE, DIVE_INTERVAL, DIVE_PATIENCE, EXCLUDING_GAP, FALL_MEMORY, HOPEFUL_LOCAL_SHARE,
-    HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE, LEAST_SHORTENING,
-    LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, VAST_GAP, VAST_VARIABLES,
-    WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
+    DEADLINE_SHARE, DIVE_INTERVAL, DIVE_PATIENCE, EXCHANGE_WORK, EXCLUDING_GAP, FALL_MEMORY,
+    HOPEFUL_LOCAL_SHARE, HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE,
+    LEAST_SHORTENING, LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, VAST_GAP,
+    VAST_VARIABLES, WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
 };
 use super::dive::dive;
+use super::exchange::ExchangeTurns;
 use super::join_tree::JoinTreeTurns;
 use super::mass::light_states;
 use super::part::Part;
 use super::payoff::Payoff;
+use super::policy::PolicyTurns;
 use super::rivals;
 use super::settings::Settings;
 use super::technique::Technique;
@@ -32,6 +34,7 @@ pub(super) struct Strategy<'a> {
     budget: &'a Budget,
     attempt: Attempt<'a>,
     join_tree: JoinTreeTurns,
+    exchange: ExchangeTurns,
     improver: Improver<'a>,
     /// The value of the last incumbent that local search found.
     improver_best: f64,
@@ -71,6 +74,7 @@ impl<'a> Strategy<'a> {
             budget,
             attempt,
             join_tree: JoinTreeTurns::new(),
+            exchange: ExchangeTurns::new(),
             improver: Improver::new(&root.problem, settings.seed),
             improver_best: f64::NAN,
             improver_payoff: Payoff::new(0),
@@ -83,7 +87,7 @@ impl<'a> Strategy<'a> {
         }
     }
 
-    pub fn run(&mut self) -> Result<(), Stop> {
+    pub fn run(&mut self, mut policy: PolicyTurns) -> Result<(), Stop> {
         loop {
             self.rest.report_if_decided();
             let (started, entries) = (Instant::now(), self.rest.problem.model().entry_count());
@@ -94,7 +98,11 @@ impl<'a> Strategy<'a> {
                 Err(stop) => return self.give_up(stop),
             };
             let (took, work) = (started.elapsed(), self.attempt.work);
+            if policy.take(work, heuristics[0].upper_bound(), self.budget)? {
+                return Ok(());
+            }
             self.learn_from(heuristics)?;
+            optional(self.exclude_by_exchange(work))?;
             if self.rest.problem.model().entry_count() as f64 > SHRINKAGE * entries as f64 {
                 self.attempt.escalate();
             }
@@ -235,6 +243,16 @@ impl<'a> Strategy<'a> {
             states.extend(optional(light)?.unwrap_or_default());
         }
         Ok(states)
+    }
+
+    fn exclude_by_exchange(&mut self, work: f64) -> Result<(), Stop> {
+        let is_due = work >= self.settings.scale * EXCHANGE_WORK;
+        if !self.settings.uses(Technique::Exchange) || !is_due {
+            return Ok(());
+        }
+        let work = work / self.settings.scale.min(1.0);
+        let states = self.exchange.take(&self.rest.problem, work, self.budget)?;
+        self.exclude(&states)
     }
 
     fn exclude(&mut self, states: &[StateBound]) -> Result<(), Stop> {

@@ -33,6 +33,10 @@ pub enum Technique {
     Coarsening,
     /// One compiled plan for many cases, or for all ranks of the K best.
     Circuit,
+    /// Search over whole decision rules, in models that encode an influence diagram.
+    PolicySearch,
+    /// Removal of the states that are in no local optimum, in models like packing problems.
+    Exchange,
 }
 
 impl Technique {
@@ -52,5 +56,7 @@ impl Technique {
         Self::Weighing,
         Self::Coarsening,
         Self::Circuit,
+        Self::PolicySearch,
+        Self::Exchange,
     ];
 }
