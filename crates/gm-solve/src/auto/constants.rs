@@ -207,3 +207,5 @@ pub const EXCHANGE_WORK: f64 = 5e6;
 /// Its multiple of an attempt's work. That is large, since it costs next to nothing on most problems
 /// and decides those that it suits. A turn that used most of it in vain halves it.
 pub const EXCHANGE_SHARE: f64 = 24.0;
+/// The most that one turn takes of the time that is left, so that local search keeps its part.
+pub const EXCHANGE_DEADLINE_SHARE: f64 = 0.5;

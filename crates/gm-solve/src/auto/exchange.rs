@@ -3,7 +3,7 @@
 use gm_bounds::StateBound;
 use gm_core::{Budget, LN_ZERO, Problem, Stop};
 
-use super::constants::EXCHANGE_SHARE;
+use super::constants::{EXCHANGE_DEADLINE_SHARE, EXCHANGE_SHARE};
 
 pub(super) struct ExchangeTurns {
     share: f64,
@@ -21,8 +21,10 @@ impl ExchangeTurns {
         work: f64,
         budget: &Budget,
     ) -> Result<Vec<StateBound>, Stop> {
-        let found = gm_local::dominated_states(problem, self.share * work, budget)?;
-        if found.states.is_empty() && found.work > 0.5 * self.share * work {
+        let left = budget.time_left().map_or(f64::INFINITY, |left| 1e9 * left.as_secs_f64());
+        let work = (self.share * work).min(EXCHANGE_DEADLINE_SHARE * left);
+        let found = gm_local::dominated_states(problem, work, budget)?;
+        if found.states.is_empty() && found.work > 0.5 * work {
             self.share /= 2.0;
         }
         let unbounded = |(var, state)| StateBound { var, state, bound: LN_ZERO };
