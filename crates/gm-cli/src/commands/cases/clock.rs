@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -21,7 +21,7 @@ use crate::watchdog::{self, Reason};
 const NANOSECONDS_PER_BYTE: u64 = 12;
 
 /// The last rows get this long from the moment that solving is cancelled, as solvers take a while to stop.
-const LEAST_WAIT: Duration = Duration::from_millis(100);
+const LEAST_WAIT: Duration = Duration::from_millis(60);
 
 pub struct Clock {
     name: PathBuf,
@@ -32,7 +32,7 @@ pub struct Clock {
     file: OnceLock<File>,
     /// 1 more than the line of the last row that was written, or 0 before the header.
     progress: AtomicUsize,
-    was_cancelled_early: AtomicBool,
+    cancelled_at: OnceLock<Instant>,
 }
 
 impl Clock {
@@ -41,7 +41,7 @@ impl Clock {
         name: &Path,
         started: Instant,
     ) -> Outcome<(&'static Self, Cancel)> {
-        let (cancel, file, progress, was_cancelled_early) = Default::default();
+        let (cancel, file, progress, cancelled_at) = Default::default();
         let (name, limit) = (name.to_owned(), limits.time_limit);
         let clock: &Self = Box::leak(Box::new(Self {
             name,
@@ -50,7 +50,7 @@ impl Clock {
             cancel,
             file,
             progress,
-            was_cancelled_early,
+            cancelled_at,
         }));
         let cancel = watchdog::start(limits, started, || clock.tick(), || clock.overdue())?;
         Ok((clock, clock.cancel.get_or_init(|| cancel).clone()))
@@ -69,25 +69,27 @@ impl Clock {
     }
 
     fn tick(&self) {
-        let (Some(limit), Some(mut file)) = (self.limit, self.file.get()) else { return };
-        let (Ok(metadata), Ok(position)) = (file.metadata(), file.stream_position()) else {
-            return;
-        };
-        let left = metadata.len().saturating_sub(position).saturating_mul(NANOSECONDS_PER_BYTE);
-        let needed = Duration::from_nanos(left).min(limit / 2);
+        let Some(limit) = self.limit else { return };
+        let passing = Duration::from_nanos(self.bytes_left().saturating_mul(NANOSECONDS_PER_BYTE));
+        let needed = (passing + (2 * LEAST_WAIT).min(limit / 8)).min(limit / 2);
         if self.started.elapsed() + needed >= limit {
-            self.was_cancelled_early.fetch_or(needed >= LEAST_WAIT, Relaxed);
+            self.cancelled_at.get_or_init(Instant::now);
             self.cancel.get().into_iter().for_each(Cancel::cancel);
         }
     }
 
+    /// Of a pipe, nothing is known.
+    fn bytes_left(&self) -> u64 {
+        let left =
+            |mut file: &File| file.metadata().ok()?.len().checked_sub(file.stream_position().ok()?);
+        self.file.get().and_then(left).unwrap_or(0)
+    }
+
     fn overdue(&self) {
-        let wait = match watchdog::reason() {
-            Some(Reason::Memory) => Duration::ZERO,
-            Some(Reason::Time) if self.was_cancelled_early.load(Relaxed) => Duration::ZERO,
-            _ => LEAST_WAIT,
-        };
-        sleep(wait);
+        if watchdog::reason() != Some(Reason::Memory) {
+            let waited = self.cancelled_at.get().map_or(Duration::ZERO, Instant::elapsed);
+            sleep(LEAST_WAIT.saturating_sub(waited));
+        }
         failure::conclude(|| {
             let Failure::Input(cause) = watchdog::stopped() else {
                 return Err(watchdog::stopped());
