@@ -137,8 +137,12 @@ impl Inputs {
 
     /// Refuses an output file that is one of the files that were read.
     pub fn refuse_to_overwrite(&self, output: &Path) -> Outcome {
-        let Ok(target) = output.canonicalize() else { return Ok(()) };
-        let is_target = |path: &Path| path.canonicalize().is_ok_and(|path| path == target);
+        // Opening a pipe or a device to compare it could block.
+        let is_target = |path: &Path| {
+            output.is_file()
+                && path.is_file()
+                && same_file::is_same_file(path, output).unwrap_or(false)
+        };
         match self.files.iter().find(|(_, path)| is_target(path)) {
             Some((role, _)) => {
                 Err(Failure::in_file(output, format!("this would overwrite the {role} file")))

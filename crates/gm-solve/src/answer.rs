@@ -94,7 +94,7 @@ pub struct Answer {
     pub convergence: Option<gm_variational::Report>,
     /// The search nodes expanded.
     pub nodes: u64,
-    /// The wall time since the call began.
+    /// The wall time since the call began, or a case's share of it if several ran together.
     pub elapsed: Duration,
 }
 
@@ -104,7 +104,7 @@ pub struct Answer {
 pub struct Ranking {
     /// The assignments. Those of weight zero are never listed.
     pub solutions: Vec<Solution>,
-    /// False if a limit ended the list early.
+    /// False if the list ends early: at a limit, or because the method proves no optimum.
     pub is_complete: bool,
 }
 
@@ -116,7 +116,7 @@ pub struct Solution {
     pub assignment: Vec<(Var, State)>,
     /// Its summed weight, evidence included: a proven lower bound, within the tolerance of it.
     pub ln_value: f64,
-    /// A proven upper bound on that weight.
+    /// A proven upper bound on that weight, and on that of every assignment not listed before it.
     pub upper_bound: f64,
 }
 

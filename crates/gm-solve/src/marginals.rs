@@ -38,7 +38,8 @@ pub(crate) fn marginals(
         Algorithm::Auto => exact_within(QUICK_WORK).map(Ok).unwrap_or_else(|| {
             let estimate = estimate(call).map(for_user).inspect(|answer| watch(answer.clone()));
             exact_within(ENTRIES_PER_BYTE * budget.free_bytes()).map(Ok).unwrap_or_else(|| {
-                let stopped_by = budget.check().err().map(|stop| StoppedBy::of(stop, budget));
+                let limit = |stop| StoppedBy::of(stop, budget);
+                let stopped_by = Some(budget.check().map_or_else(limit, |()| StoppedBy::Memory));
                 estimate.map(|answer| Answer { stopped_by, ..answer })
             })
         }),

@@ -17,9 +17,9 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// Threads of its own. By default it uses the current rayon pool.
-    ///
-    /// A call that overlaps with another runs on a single thread, so that neither waits.
+    /// Threads of its own. A call that overlaps with another runs on a single one, so that neither
+    /// waits. By default a single case runs on the caller's rayon pool, and many cases on as many
+    /// threads as that has.
     pub fn threads(self, count: usize) -> Self {
         Self { threads: Some(count), ..self }
     }

@@ -1,10 +1,10 @@
 //! A solver's threads.
 //!
-//! Two calls never share a rayon pool: a thread that waits inside one would steal the other's work,
+//! Two calls never share one of a solver's pools: a thread that waits inside one would steal the other's work,
 //! and hold the first one's deadline hostage. The first call gets all the threads, and each call
 //! that overlaps with it gets one, which stands in for the thread that is waiting for it.
 
-use std::sync::{Mutex, PoisonError, TryLockError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -31,13 +31,18 @@ impl Threads {
         self.count.unwrap_or_else(rayon::current_num_threads)
     }
 
+    /// The right to all the threads, unless another call has them.
+    pub fn claim(&self) -> Option<MutexGuard<'_, Option<ThreadPool>>> {
+        match self.all.try_lock() {
+            Ok(all) => Some(all),
+            Err(TryLockError::Poisoned(all)) => Some(all.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
     pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
         let Some(count) = self.count else { return work() };
-        let mut all = match self.all.try_lock() {
-            Ok(all) => all,
-            Err(TryLockError::Poisoned(all)) => all.into_inner(),
-            Err(TryLockError::WouldBlock) => return self.run_on_one(work),
-        };
+        let Some(mut all) = self.claim() else { return self.run_on_one(work) };
         let pool = all.take().map_or_else(|| pool_of(count), Ok)?;
         all.insert(pool).install(work)
     }

@@ -120,6 +120,22 @@ fn the_top_k_are_the_k_best_and_distinct() {
 }
 
 #[test]
+fn a_loose_ranks_upper_bound_holds_for_the_true_rank() {
+    for seed in 0..120 {
+        let (network, query, options) = case(seed);
+        let without = vec![gm_solve::auto::Technique::Circuit];
+        let options = Options { top: Some(4), tolerance: 5.0, without, ..options };
+        let ranking = solve(&network, &query, &options).unwrap().ranking.unwrap();
+        let mut values: Vec<f64> =
+            all_values(&network.problem(&query).unwrap()).into_iter().map(|it| it.1).collect();
+        values.sort_by(|a, b| b.total_cmp(a));
+        for (found, value) in ranking.solutions.iter().zip(values) {
+            assert!(at_most(value, found.upper_bound), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn mpe_and_pr_are_the_two_extremes() {
     for seed in 0..150 {
         let (network, query, options) = case(seed);
@@ -164,6 +180,7 @@ fn marginals_that_do_not_fit_are_labelled() {
     let options = Options { task: Task::Mar, memory: Some(1 << 24), ..Options::default() };
     let answer = solve(&clique(40), &Query::default(), &options).unwrap();
     assert_eq!((answer.status, answer.ln_value), (Status::Approximate, None));
+    assert_eq!(answer.stopped_by, Some(gm_solve::StoppedBy::Memory));
     assert!(answer.marginals.unwrap().iter().all(|table| near(table.iter().sum(), 1.0)));
 }
 

@@ -198,8 +198,8 @@ fn a_cancellation_stops_its_own_call_and_no_other() {
     let question = solver.prepare(&[], &Options { task: Task::Mpe, ..Options::default() }).unwrap();
     let easy = observing(&(5..100).map(|var| (var, 0)).collect::<Vec<_>>());
     let (cancel, is_running, reports) = (Cancel::default(), Barrier::new(2), AtomicUsize::new(0));
-    let watch = |_| {
-        if reports.fetch_add(1, Relaxed) == 0 {
+    let watch = |answer: Answer| {
+        if answer.assignment.is_some() && reports.fetch_add(1, Relaxed) == 0 {
             is_running.wait();
         }
     };

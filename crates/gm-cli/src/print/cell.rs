@@ -17,18 +17,26 @@ pub fn as_text(text: &str) -> Cow<'_, str> {
     cell.into()
 }
 
-/// A sign before a number, more signs or a plain word, as in `-1`, `+/-` and `+ve`, refers to no
-/// cell, calls nothing and computes nothing.
+/// A sign before a number, more signs or plain words, as in `-1`, `+/-`, `+ve` and `+1SD`, refers to
+/// no cell, calls nothing and computes nothing.
 fn is_formula(text: &str) -> bool {
     match text.split_at_checked(1) {
         Some(("=" | "@", rest)) => !rest.is_empty(),
         Some(("+" | "-", rest)) => {
             let is_signs = rest.chars().all(|char| "+-/ ".contains(char));
-            let is_word = rest.chars().all(|char| char.is_alphabetic() || char == '_');
-            !is_signs && !is_word && text.trim_end().parse::<f64>().is_err()
+            let is_plain = |word: &str| {
+                word.chars().all(|char| char.is_alphanumeric() || char == '_') && !is_cell(word)
+            };
+            let is_words = rest.split([' ', '.', ',']).all(is_plain);
+            !is_signs && !is_words && text.trim_end().parse::<f64>().is_err()
         }
         _ => false,
     }
+}
+
+/// Such as `A1` or `R1C1`.
+fn is_cell(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && word.ends_with(char::is_numeric)
 }
 
 /// Makes `headers` differ from each other and from the `reserved` ones, as pandas does: the first
@@ -56,7 +64,9 @@ mod tests {
 
     #[test]
     fn signs_are_states_and_formulas_are_text() {
-        for state in ["+", "-", "++", "+/-", "-ve", "-5", "+1.5e3", "=", "<=5", "a\nb", "é"] {
+        for state in
+            ["+", "-", "++", "+/-", "-ve", "+1SD", "-1,5", "-5", "+1.5e3", "=", "<=5", "a\nb", "é"]
+        {
             assert_eq!(as_text(state), state);
         }
         for formula in ["=1+1", "=\"\"", "+A1", "-2+3", "@SUM(1)", "+cmd|' /C calc'!A0", "\t=A1"] {

@@ -160,6 +160,9 @@ fn the_table_goes_to_a_file_but_never_over_an_input() {
     let cases = desk.read("outage-cases.csv");
     let run = desk.run(&format!("{CASES} outage-cases.csv -o outage-cases.csv"));
     assert_has(&run.stderr, &["would overwrite the cases file"]);
+    let mut piped = desk.command(&format!("{CASES} - -o outage-cases.csv"));
+    piped.stdin(std::fs::File::open(desk.0.path().join("outage-cases.csv")).unwrap());
+    assert_has(&crate::Run::of(&mut piped).stderr, &["would overwrite the cases"]);
     assert_eq!(desk.run(&format!("{CASES} missing.csv -o out.csv")).status, Some(1));
     assert_eq!((desk.read("outage-cases.csv"), desk.read("out.csv")), (cases, printed));
 }

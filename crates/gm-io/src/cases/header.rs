@@ -49,9 +49,9 @@ pub(super) struct Header {
 impl Header {
     /// Reads up to the end of the header row.
     pub fn read(lines: &mut Lines<'_>, row: &mut Row, network: &Network) -> Result<Self, Error> {
-        let has_comment = skip_preamble(lines)?;
-        let line = lines.line();
         let finder = Finder { network, folded: OnceCell::new() };
+        let has_comment = skip_preamble(lines, &finder)?;
+        let line = lines.line();
         let is_netica = has_comment
             || lines.first().split_whitespace().any(|word| NETICA_HEADERS.contains(&word));
         let separator = separator(lines, row, &finder, is_netica)?;
@@ -88,10 +88,12 @@ impl Header {
         let candidates = OnceCell::new();
         // pandas leaves the columns of its index without headers.
         let index_columns = headers.iter().take_while(|header| header.is_empty()).count();
+        let is_id = |header: &String| is_label(header) && finder.variable(header).is_none();
+        let label = headers.iter().position(is_id).or((index_columns > 0).then_some(0));
         for (at, header) in headers.iter().enumerate() {
             let column = if let Some(var) = finder.variable(header) {
                 Column::Variable(Spellings::new(var))
-            } else if !self.has_label && (is_label(header) || at < index_columns) {
+            } else if label == Some(at) {
                 self.has_label = true;
                 Column::Label
             } else if at < index_columns {
@@ -166,7 +168,7 @@ impl Finder<'_> {
 }
 
 /// Moves to the header, and says whether a comment in Netica's style preceded it.
-fn skip_preamble(lines: &mut Lines<'_>) -> Result<bool, Error> {
+fn skip_preamble(lines: &mut Lines<'_>, finder: &Finder<'_>) -> Result<bool, Error> {
     let (mut has_comment, mut in_comment) = (false, false);
     loop {
         while !lines.skip_line_ends() {
@@ -179,10 +181,30 @@ fn skip_preamble(lines: &mut Lines<'_>) -> Result<bool, Error> {
         in_comment |= line.starts_with("/*");
         if in_comment || line.starts_with("//") {
             (has_comment, in_comment) = (true, in_comment && !line.contains("*/"));
-        } else if !(is_blank(line) || line.starts_with("sep=") || line.starts_with("# ")) {
+        } else if let Some(text) = line.strip_prefix("# ") {
+            if let Some(mark) = header_mark(text, finder) {
+                let indent = lines.first().len() - line.len();
+                lines.consume(indent + mark.len(), false);
+                return Ok(has_comment);
+            }
+        } else if !(is_blank(line) || line.starts_with("sep=")) {
             return Ok(has_comment);
         }
         lines.skip_line();
+    }
+}
+
+/// If `text` after a `# ` is the header rather than a comment, what of that mark is no part of it.
+fn header_mark(text: &str, finder: &Finder<'_>) -> Option<&'static str> {
+    let is_variable = |cell: &str| finder.variable(cell).is_some();
+    let is_column = |cell: &str| is_variable(cell) || is_label(cell);
+    let cells = || text.trim_end().split(DELIMITERS.map(char::from));
+    let words = || text.split_whitespace();
+    // NumPy writes its header as a comment, and `# visits` is a column's name.
+    if cells().all(is_column) || words().next().is_some() && words().all(is_column) {
+        Some("# ")
+    } else {
+        cells().skip(1).any(is_variable).then_some("")
     }
 }
 

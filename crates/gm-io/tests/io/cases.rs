@@ -105,11 +105,11 @@ fn a_row_without_evidence_is_a_case_unless_a_label_is_missing_too() {
 
 #[test]
 fn other_columns_are_carried() {
-    let text = ",,Unnamed: 0,patient_id,Crop,id,\"my\nnotes\"\n\
+    let text = ",,Unnamed: 0,patient_id,Crop,ward,\"my\nnotes\"\n\
                 7,a,0,p1,poor,x,\"one\r\n\"\"two\"\", \"\n8,b,1,p2,bad,y,\n9,c\n";
     let garden = garden();
     let reader = CaseReader::new(text.as_bytes(), "t.csv", &garden).unwrap();
-    let names = ["Unnamed: 1", "Unnamed: 0", "patient_id", "id", "my\nnotes"];
+    let names = ["Unnamed: 1", "Unnamed: 0", "patient_id", "ward", "my\nnotes"];
     assert_eq!(
         (reader.carried_columns(), reader.variables()),
         (&names.map(Into::into)[..], &[3][..])
@@ -199,4 +199,22 @@ fn endless_faults_end_in_errors() {
     let mut reader = CaseReader::new(endless, "-", &garden).unwrap();
     assert_refused(reader.next().unwrap(), 2, "longer than the limit");
     assert!(reader.next().is_none());
+}
+
+#[test]
+fn a_header_may_look_like_a_comment() {
+    let indexed = parse_model(b"MARKOV 4  2 2 2 2  0", Format::Uai).unwrap();
+    for text in ["# 2,3\n0,1\n", "# 2 3\n0 1\n", "# drawn on day 1, 2\n2,3\n0,1\n"] {
+        assert_eq!(evidence(text, &indexed), [[(2, 0), (3, 1)]], "{text:?}");
+    }
+    let named = network(&["Alert"], &["on", "off"]);
+    let cases = CaseReader::new("# visits,Alert\n3,off\n".as_bytes(), "c.csv", &named).unwrap();
+    assert_eq!(cases.carried_columns(), ["# visits"]);
+}
+
+#[test]
+fn an_id_labels_the_cases_before_an_index_does() {
+    let cases = parse_cases(",id,Alert\n0,p7,on\n", &network(&["Alert"], &["on"])).unwrap();
+    assert_eq!(cases[0].label.as_deref(), Some("p7"));
+    assert!(cases[0].carried().eq(["0"]));
 }

@@ -53,8 +53,8 @@ impl Compiled {
         !self.needs_lanes || cases > LANES / 2
     }
 
-    /// The work of one case.
-    pub fn work(&self) -> usize {
+    /// The products in one pass.
+    pub fn terms(&self) -> usize {
         self.circuit.terms()
     }
 
@@ -80,7 +80,8 @@ impl Compiled {
         let outcomes = workspace.evaluate(&self.circuit, &cases, self.request, &budget);
         idle().push(workspace);
 
-        let blank = Answer { task: self.task, elapsed: started.elapsed(), ..Answer::default() };
+        let elapsed = started.elapsed() / queries.len().max(1) as u32;
+        let blank = Answer { task: self.task, elapsed, ..Answer::default() };
         let outcomes = match outcomes {
             Err(stop @ Stop::Interrupted) => {
                 let stopped = Answer { stopped_by: Some(StoppedBy::of(stop, &budget)), ..blank };

@@ -1,8 +1,11 @@
 //! A prepared question: its checks, and the choice between its two ways of answering.
 
+use std::time::Duration;
+
 use gm_core::{Network, Query, Stop, Var};
 
 use super::compiled::Compiled;
+use super::constants::ENTRY_WORK;
 use super::{Workload, afresh};
 use crate::auto::Technique;
 use crate::solver::Parts;
@@ -51,6 +54,12 @@ impl Question {
         }
     }
 
+    /// The work of one case and its answer, if the question is compiled.
+    pub fn compiled_work(&self, network: &Network) -> Option<usize> {
+        let terms = self.compiled.as_ref()?.terms();
+        Some(terms.saturating_add(self.answer_entries(network).saturating_mul(ENTRY_WORK)))
+    }
+
     /// An answer or an error for each case, on this thread unless a case is solved afresh.
     pub fn answer(
         &self,
@@ -60,7 +69,14 @@ impl Question {
     ) -> Vec<Result<Answer, Error>> {
         control.time_limit = control.time_limit.or(self.options.time_limit);
         let checked = |case: &&Query| self.check(parts.network, case);
-        if cases.iter().any(|case| checked(case).is_err()) {
+        // Cases that run together share their time, so none of them may come near its own limit.
+        let is_tight = |limit: Duration| {
+            let work = self.compiled_work(parts.network).unwrap_or(0).saturating_mul(cases.len());
+            cases.len() > 1 && limit.as_nanos() < work as u128
+        };
+        if control.time_limit.is_some_and(is_tight)
+            || cases.iter().any(|case| checked(case).is_err())
+        {
             let alone =
                 |case| checked(case).and_then(|()| self.answer(parts, &[case], control).remove(0));
             return cases.iter().map(alone).collect();

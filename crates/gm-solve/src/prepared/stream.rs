@@ -6,9 +6,7 @@ use std::ops::ControlFlow;
 use gm_circuit::LANES;
 use gm_core::{Cancel, Query};
 
-use super::constants::{
-    ANSWER_BYTES, BATCH_WORK, ENTRY_BYTES, ENTRY_WORK, MOST_BATCH, WINDOW_BYTES,
-};
+use super::constants::{ANSWER_BYTES, BATCH_WORK, ENTRY_BYTES, MOST_BATCH, WINDOW_BYTES};
 use super::question::Question;
 use crate::lanes::Lanes;
 use crate::pipeline::Pipeline;
@@ -24,10 +22,9 @@ pub(super) fn run<Tag: Send, Q: Borrow<Query> + Send, E: From<Error> + Send>(
     mut receive: impl FnMut(Vec<(Tag, Result<Answer, E>)>) -> ControlFlow<()> + Send,
 ) -> Result<(), Error> {
     let entries = question.answer_entries(parts.network);
-    let batch_len = question.compiled.as_ref().map_or(1, |compiled| {
-        let work = compiled.work().saturating_add(entries.saturating_mul(ENTRY_WORK));
-        (BATCH_WORK / work.max(1)).clamp(1, MOST_BATCH).next_multiple_of(LANES)
-    });
+    let batch_len = question
+        .compiled_work(parts.network)
+        .map_or(1, |work| (BATCH_WORK / work.max(1)).clamp(1, MOST_BATCH).next_multiple_of(LANES));
     let batches = cases.size_hint().1.map_or(usize::MAX, |count| count.div_ceil(batch_len));
     let answer_bytes = entries.saturating_mul(ENTRY_BYTES).saturating_add(ANSWER_BYTES);
     let window = (WINDOW_BYTES / answer_bytes / batch_len).max(1);
@@ -52,11 +49,11 @@ pub(super) fn run<Tag: Send, Q: Borrow<Query> + Send, E: From<Error> + Send>(
     let pipeline = Pipeline::new(window, next_batch, receive);
     let serve = |parts: Parts<'_>| pipeline.serve(|batch| answer(question, parts, batch, control));
 
-    let threads = parts.threads.count().min(batches);
-    if threads <= 1 {
+    let wants_lanes = parts.threads.count().min(batches) > 1;
+    let Some(_all_threads) = wants_lanes.then(|| parts.threads.claim()).flatten() else {
         serve(parts);
         return Ok(());
-    }
+    };
     let free = parts.memory.free_bytes();
     let lanes = Lanes::new(parts.threads.count(), batches, parts.network.model(), free)?;
     let own_pool = Threads::new(None)?;

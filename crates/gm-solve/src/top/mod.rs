@@ -33,7 +33,7 @@ pub(crate) fn rank(
             answer.ranking.get_or_insert_default().solutions = solutions;
             stop
         }
-        None => by_partition(call, (assignment, best.value), count, answer, watch)?,
+        None => by_partition(call, (assignment, best.optimum()), count, answer, watch)?,
     };
     answer.ranking.get_or_insert_default().is_complete = stop.is_none();
     answer.stopped_by = stop.map(|stop| StoppedBy::of(stop, &call.budget));

@@ -21,6 +21,7 @@ struct Cell {
     forbidden: Vec<State>,
     /// One state for each MAP variable.
     states: Vec<State>,
+    /// Bounds on the best value in the cell. The lower one holds for `states`.
     value: Interval,
 }
 
@@ -50,6 +51,8 @@ struct Open {
     cells: BTreeSet<Cell>,
     /// How many assignments the list still lacks.
     wanted: usize,
+    /// The widest gap of a solved cell, by which a rank may fall short of the true one.
+    slack: f64,
     /// Why a cell was left unsolved, so that nothing further is proved.
     failure: Option<Error>,
 }
@@ -62,6 +65,7 @@ impl Open {
     }
 
     fn insert(&mut self, cell: Cell) {
+        self.slack = self.slack.max(cell.value.gap());
         self.cells.insert(cell);
         if self.cells.len() > self.wanted {
             self.cells.pop_last();
@@ -85,12 +89,13 @@ pub(super) fn rank(
     let cell_bytes = working_bytes(call.problem.model()) as f64;
     let threads = rayon::current_num_threads();
     let lanes = Lanes::new(threads, vars.len(), call.problem.model(), call.budget.free_bytes())?;
-    let open = Mutex::new(Open { cells: BTreeSet::new(), wanted, failure: None });
+    let open = Mutex::new(Open { cells: BTreeSet::new(), wanted, slack: 0.0, failure: None });
     let lock = || open.lock().expect("no lane has panicked");
     let mut list_memory = call.budget.reserve(0.0)?;
     loop {
         let assignment = vars.iter().copied().zip(cell.states.iter().copied()).collect();
-        listed(Solution { assignment, ln_value: cell.value.lower, upper_bound: cell.value.upper });
+        let upper_bound = cell.value.upper.max(cell.value.lower + lock().slack);
+        listed(Solution { assignment, ln_value: cell.value.lower, upper_bound });
         wanted -= 1;
         if wanted == 0 {
             return Ok(());
@@ -154,7 +159,7 @@ impl Part<'_> {
             Some(found) if is_closed(best.optimum(), call.options.tolerance) => {
                 let rest = vars[depth..].iter().map(|&var| found[var]);
                 let states = parent.states[..depth].iter().copied().chain(rest).collect();
-                Ok(Some(Cell { depth, forbidden, states, value: best.value }))
+                Ok(Some(Cell { depth, forbidden, states, value: best.optimum() }))
             }
             _ => Err(outcome.err().unwrap_or(Stop::Interrupted).into()),
         }

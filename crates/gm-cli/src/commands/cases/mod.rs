@@ -1,5 +1,6 @@
 //! `gm-mmap solve --cases`: one answer for each row of a table of evidence.
 
+mod backlog;
 mod clock;
 mod rows;
 mod tally;
@@ -14,6 +15,7 @@ use clock::Clock;
 use gm_io::CaseReader;
 use gm_solve::{Control, Options};
 use rows::{RowError, Rows};
+use same_file::Handle;
 use tally::Tally;
 
 use super::solve_args::{Args, solver};
@@ -36,13 +38,13 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
     let reader = if is_stdin {
         CaseReader::new(stdin(), name, &inputs.network)?
     } else {
-        let file = File::open(path).map_err(|cause| Failure::in_file(path, cause))?;
-        clock.follow(&file);
+        let file = File::open(path).and_then(|file| clock.follow(&file).map(|()| file));
+        let file = file.map_err(|cause| Failure::in_file(path, cause))?;
         CaseReader::new(file, name, &inputs.network)?
     };
     let carried = reader.carried_columns().to_vec();
     let mut rows = Rows::new(reader, &inputs);
-    let workload = rows.look_ahead(!is_stdin && path.is_file())?;
+    let workload = rows.look_ahead(clock.follows_a_file())?;
     let workload = options.time_limit.map_or(workload, |time| workload.within(time));
 
     // The clock keeps the limit of the whole run.
@@ -53,19 +55,19 @@ pub fn run(args: &Args, path: &Path, started: Instant) -> Outcome {
     if !carried.is_empty() {
         announce(&carried, name);
     }
-    let out = open_output(args.output.as_deref(), &inputs)?;
+    let out = open_output(args.output.as_deref(), &inputs, is_stdin)?;
     let in_output = |cause: std::io::Error| match &args.output {
         Some(path) => Failure::in_file(path, cause),
         None => cause.into(),
     };
     let is_json = args.style.json || args.style.stream;
     let mut table = Table::new(out, &inputs, &carried, (args.top.is_some(), is_json));
-    clock.write(0, || table.start()).map_err(in_output)?;
+    clock.write((0, 0), || table.start()).map_err(in_output)?;
 
     let mut tally = Tally::new(name);
     question.answer_each(&mut rows, Control::default().cancelled_by(&cancel), |batch| {
         let last_line = batch.last().map_or(0, |(row, _): &(Row, _)| row.case.line);
-        let written = clock.write(last_line, || {
+        let written = clock.write((batch.len(), last_line), || {
             for (row, mut result) in batch {
                 result.iter_mut().for_each(|answer| watchdog::explain(&mut answer.stopped_by));
                 let result = result.as_ref().map_err(|RowError(cause)| cause.as_str());
@@ -96,10 +98,20 @@ fn announce(carried: &[String], file: &Path) {
     );
 }
 
-fn open_output(path: Option<&Path>, inputs: &Inputs) -> Outcome<Box<dyn Write + Send>> {
+fn open_output(
+    path: Option<&Path>,
+    inputs: &Inputs,
+    reads_stdin: bool,
+) -> Outcome<Box<dyn Write + Send>> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else {
         return Ok(Box::new(stdout()));
     };
+    if path.extension().is_some_and(|extension| extension == "gz") {
+        return Err(Failure::Usage("the table is not compressed: pipe it through gzip".into()));
+    }
     inputs.refuse_to_overwrite(path)?;
+    if reads_stdin && path.is_file() && Handle::stdin()? == Handle::from_path(path)? {
+        return Err(Failure::in_file(path, "this would overwrite the cases on standard input"));
+    }
     Ok(Box::new(File::create(path).map_err(|cause| Failure::in_file(path, cause))?))
 }
