@@ -40,7 +40,7 @@ pub(super) fn narrow<'a>(
             let Some(rest) = optional(part.without(&round.excluded, budget))? else { break };
             rounds.hints.iter_mut().for_each(|hint| *hint = rest.inherit_states(hint));
             rounds.attempt.move_on(|list| rest.inherit(list));
-            part = rest;
+            (part, rounds.is_solved_below) = (rest, false);
             part.report_if_decided();
         }
         let has_shrunk = choices(&part.problem) < SHRINKAGE * choices_before;
@@ -73,6 +73,8 @@ struct Rounds<'a> {
     /// The best assignment from below, then those from above, the latest first.
     hints: Vec<Hint>,
     upper_bound: f64,
+    /// Whether the lower problem has been solved since the problem or the mass last changed.
+    is_solved_below: bool,
 }
 
 /// What a round found out.
@@ -94,6 +96,7 @@ impl<'a> Rounds<'a> {
             effort,
             hints,
             upper_bound: f64::INFINITY,
+            is_solved_below: false,
         }
     }
 
@@ -108,6 +111,7 @@ impl<'a> Rounds<'a> {
             let needed = MASS_MARGIN * self.gap(part) / self.settings.tolerance;
             let most = if part.is_decided() { MOST_MASS_STEP } else { MASS_STEP };
             self.mass /= needed.max(MASS_MARGIN).min(most);
+            self.is_solved_below = false;
         } else {
             self.effort *= ESCALATION;
         }
@@ -155,8 +159,18 @@ impl<'a> Rounds<'a> {
             part.upper_bound(found.optimum().upper);
             Ok::<_, Stop>((heuristic, found.best(), is_solved))
         };
-        let (best, bounded) = rayon::join(|| solve_below(&below, twin, part, budget), solve_above);
+        let (best, bounded) = rayon::join(
+            || {
+                if self.is_solved_below {
+                    Ok((None, true))
+                } else {
+                    solve_below(&below, twin, part, budget)
+                }
+            },
+            solve_above,
+        );
         let ((best, is_solved_below), (heuristic, rival, is_solved_above)) = (best?, bounded?);
+        self.is_solved_below = is_solved_below;
         self.upper_bound = self.upper_bound.min(rival.upper_bound);
         let (lower, is_solved) = (part.lower_bound(), is_solved_below && is_solved_above);
         tracing::debug!(lower, self.upper_bound, is_solved, self.effort, "coarse round");
