@@ -7,30 +7,52 @@ use gm_core::{Budget, LN_ZERO, Progress, Stop};
 use super::attempt::Attempt;
 use super::constants::{BLIND_EXCLUSION, CLEAR_LOSS, DIVE_SHARE, DIVE_TOLERANCE};
 use super::part::Part;
+use super::payoff::Payoff;
+use super::strategy::optional;
 
-/// `bounds` has an upper bound for each state of each MAP variable of `part`, grouped by variable.
-pub(super) fn dive(
-    part: &Part,
-    bounds: &[StateBound],
-    mut attempt: Attempt,
-    budget: &Budget,
-) -> Result<(), Stop> {
-    if bounds.is_empty() {
-        return Ok(());
-    }
-    attempt.settings.tolerance = attempt.settings.tolerance.max(DIVE_TOLERANCE);
-    let work = DIVE_SHARE * attempt.work;
-    let mut rest = part.without(&least_promising(bounds), budget)?;
-    loop {
-        attempt.work = work;
-        attempt.move_on(|list| rest.inherit(list));
-        let Some(heuristic) = attempt.run(&rest.problem, budget, &rest)? else { return Ok(()) };
-        let excluded = least_promising(&heuristic.state_bounds(budget)?.all());
-        if excluded.is_empty() || heuristic.upper_bound() < rest.lower_bound() + CLEAR_LOSS {
-            return Ok(());
+/// A dive that has taken its first step, and no longer depends on the part that it started from.
+pub(super) struct Dive<'a> {
+    rest: Part<'a>,
+    attempt: Attempt<'a>,
+}
+
+impl<'a> Dive<'a> {
+    /// `bounds` has an upper bound for each state of each MAP variable of `part`, grouped by variable.
+    pub fn new(
+        part: &Part<'a>,
+        bounds: &[StateBound],
+        mut attempt: Attempt<'a>,
+        budget: &Budget,
+    ) -> Result<Option<Self>, Stop> {
+        if bounds.is_empty() {
+            return Ok(None);
         }
-        drop(heuristic);
-        rest = rest.without(&excluded, budget)?;
+        attempt.settings.tolerance = attempt.settings.tolerance.max(DIVE_TOLERANCE);
+        Ok(Some(Self { rest: part.without(&least_promising(bounds), budget)?, attempt }))
+    }
+
+    /// Goes on to the end, and notes in `payoff` what that gained.
+    pub fn finish(self, payoff: &mut Payoff, root: &Part, budget: &Budget) -> Result<(), Stop> {
+        let before = root.lower_bound();
+        optional(self.descend(budget))?;
+        payoff.record(before, root.lower_bound());
+        Ok(())
+    }
+
+    fn descend(self, budget: &Budget) -> Result<(), Stop> {
+        let Self { mut rest, mut attempt } = self;
+        let work = DIVE_SHARE * attempt.work;
+        loop {
+            attempt.work = work;
+            attempt.move_on(|list| rest.inherit(list));
+            let Some(heuristic) = attempt.run(&rest.problem, budget, &rest)? else { return Ok(()) };
+            let excluded = least_promising(&heuristic.state_bounds(budget)?.all());
+            if excluded.is_empty() || heuristic.upper_bound() < rest.lower_bound() + CLEAR_LOSS {
+                return Ok(());
+            }
+            drop(heuristic);
+            rest = rest.without(&excluded, budget)?;
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! attempts, dives and local search improve the incumbent, which rules out more.
 
 mod attempt;
+mod beside;
 mod coarse;
 mod constants;
 mod dive;

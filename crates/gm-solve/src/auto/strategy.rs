@@ -9,13 +9,14 @@ use gm_search::Descent;
 use rayon::prelude::*;
 
 use super::attempt::Attempt;
+use super::beside;
 use super::constants::{
     DEADLINE_SHARE, DIVE_INTERVAL, DIVE_PATIENCE, EXCHANGE_WORK, EXCLUDING_GAP, FALL_MEMORY,
     HOPEFUL_LOCAL_SHARE, HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE,
     LEAST_SHORTENING, LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, VAST_GAP,
     VAST_VARIABLES, WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
 };
-use super::dive::dive;
+use super::dive::Dive;
 use super::exchange::ExchangeTurns;
 use super::join_tree::JoinTreeTurns;
 use super::mass::light_states;
@@ -40,6 +41,8 @@ pub(super) struct Strategy<'a> {
     improver_best: f64,
     improver_payoff: Payoff,
     dive_payoff: Payoff,
+    /// A dive that waits to run beside the next attempt.
+    dive: Option<Dive<'a>>,
     /// The lowest bound of any attempt, and by how much the last attempt lowered it.
     upper_bound: f64,
     last_fall: f64,
@@ -79,6 +82,7 @@ impl<'a> Strategy<'a> {
             improver_best: f64::NAN,
             improver_payoff: Payoff::new(0),
             dive_payoff: Payoff::new(DIVE_PATIENCE),
+            dive: None,
             upper_bound: f64::INFINITY,
             last_fall: f64::INFINITY,
             windows_lead: false,
@@ -90,14 +94,13 @@ impl<'a> Strategy<'a> {
     pub fn run(&mut self, mut policy: PolicyTurns) -> Result<(), Stop> {
         loop {
             self.rest.report_if_decided();
-            let (started, entries) = (Instant::now(), self.rest.problem.model().entry_count());
-            let count = if self.attempt.is_close { rayon::current_num_threads() } else { 1 };
-            let heuristics = match rivals::run(&mut self.attempt, count, &self.rest, self.budget) {
-                Ok(heuristics) if heuristics.is_empty() => return Ok(()),
-                Ok(heuristics) => heuristics,
+            let entries = self.rest.problem.model().entry_count();
+            let (heuristics, took) = match self.next_attempt() {
+                Ok(None) => return Ok(()),
+                Ok(Some(failure)) => failure,
                 Err(stop) => return self.give_up(stop),
             };
-            let (took, work) = (started.elapsed(), self.attempt.work);
+            let work = self.attempt.work;
             if policy.take(work, heuristics[0].upper_bound(), self.budget)? {
                 return Ok(());
             }
@@ -109,18 +112,30 @@ impl<'a> Strategy<'a> {
             if !self.fit_the_deadline(took.div_f64(work / 1e9)) && self.is_hopeless() {
                 self.give_up(Stop::Interrupted).or_else(|_| self.budget.check())?;
             }
-            if self.settings.uses(Technique::JoinTree) {
-                let turn = self.join_tree.take(
-                    &self.rest,
-                    &mut self.attempt,
-                    self.upper_bound,
-                    self.budget,
-                );
-                if optional(turn)? == Some(true) {
-                    return Ok(());
-                }
-            }
         }
+    }
+
+    /// Makes an attempt, with the steps that are due beside it. Unless one of them was a proof,
+    /// returns the attempt's bounds and how long it took.
+    fn next_attempt(&mut self) -> Result<Option<(Vec<MiniBuckets>, Duration)>, Stop> {
+        let mut next = self.attempt.clone();
+        let steps = |budget: &Budget| {
+            if let Some(dive) = self.dive.take().filter(|_| !self.rest.is_decided()) {
+                dive.finish(&mut self.dive_payoff, self.root, budget)?;
+            }
+            if !self.settings.uses(Technique::JoinTree) {
+                return Ok(false);
+            }
+            let turn = self.join_tree.take(&self.rest, &mut next, self.upper_bound, budget);
+            Ok(optional(turn)? == Some(true))
+        };
+        let attempt = |budget: &Budget| {
+            let started = Instant::now();
+            let count = if self.attempt.is_close { rayon::current_num_threads() } else { 1 };
+            let heuristics = rivals::run(&mut self.attempt, count, &self.rest, budget)?;
+            Ok((!heuristics.is_empty()).then(|| (heuristics, started.elapsed())))
+        };
+        beside::run(self.budget, steps, attempt)
     }
 
     fn gap(&self) -> f64 {
@@ -194,10 +209,14 @@ impl<'a> Strategy<'a> {
         let bounds = heuristics.par_iter().map(|heuristic| heuristic.state_bounds(budget));
         let Some(bounds) = optional(bounds.collect::<Result<Vec<_>, _>>())? else { return Ok(()) };
         if dives {
-            let (mut attempt, before) = (self.attempt.clone(), self.root.lower_bound());
+            let mut attempt = self.attempt.clone();
             attempt.work = self.dive_payoff.of(work);
-            optional(dive(&self.rest, &bounds[0].all(), attempt, budget))?;
-            self.dive_payoff.record(before, self.root.lower_bound());
+            self.dive =
+                optional(Dive::new(&self.rest, &bounds[0].all(), attempt, budget))?.flatten();
+            // With no thread to spare it goes first, so that its assignment excludes states.
+            if let Some(dive) = self.dive.take_if(|_| rayon::current_num_threads() == 1) {
+                dive.finish(&mut self.dive_payoff, self.root, budget)?;
+            }
         }
         if excludes && let Some(states) = optional(self.hopeless_states(bounds))? {
             drop(heuristics);
