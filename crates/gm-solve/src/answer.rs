@@ -205,3 +205,31 @@ pub(crate) fn is_closed(bounds: Interval, tolerance: f64) -> bool {
 pub(crate) fn map_states(problem: &Problem, states: &[State]) -> Vec<(Var, State)> {
     problem.map_variables().map(|var| (var, states[var])).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use gm_core::{Incumbent, Model, Progress, Rivals};
+
+    use super::*;
+    use crate::json::Report;
+
+    #[test]
+    fn an_assignment_without_rivals_is_proved_while_its_value_is_open() {
+        let incumbent = Incumbent::default();
+        incumbent.solution(&[1, 0], Interval { lower: -2.0, upper: -1.0 });
+        let answer = |is_map: fn(Var) -> bool| {
+            let problem = Problem::from_model(Model::new(vec![2, 2]).unwrap(), is_map);
+            Answer::new(&problem, &incumbent.best(), 1e-6)
+        };
+        assert!(!answer(|var| var == 0).assignment_proved);
+        incumbent.rivals(&[1, 0], Rivals { bound: -3.0, lead: 0.0 });
+        assert!(!answer(|_| false).assignment_proved, "a sum has only its value to prove");
+
+        let mut json = serde_json::to_value(answer(|var| var == 0)).unwrap();
+        assert!(json["status"] == "feasible" && json["ln_value"].is_null());
+        let key = json.as_object_mut().unwrap().remove("assignment_proved");
+        assert_eq!(key, Some(true.into()));
+        let stored: Report<serde_json::Value, ()> = serde_json::from_value(json).unwrap();
+        assert!(!stored.assignment_proved);
+    }
+}
