@@ -16,6 +16,7 @@ mod mass;
 mod part;
 mod payoff;
 mod policy;
+mod reachable;
 mod rivals;
 mod settings;
 mod strategy;
@@ -26,6 +27,7 @@ pub(crate) use evaluate::evaluate;
 use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
 use part::Part;
 use policy::PolicyTurns;
+use reachable::ReachableTurns;
 pub use settings::Settings;
 use strategy::{Strategy, optional};
 pub use technique::Technique;
@@ -39,6 +41,10 @@ pub fn solve(
 ) -> Result<(), Stop> {
     check_tolerance(settings.tolerance)?;
     progress.upper_bound(gm_graph::directed_bound(problem, budget));
+    let mut reachable = ReachableTurns::new(problem, settings, progress)?;
+    if reachable.take_first(budget)? {
+        return Ok(());
+    }
     if settings.uses(Technique::LocalSearch) {
         optional(gm_local::first_assignment(problem, budget, progress))?;
     }
@@ -58,7 +64,7 @@ pub fn solve(
     let settings = Settings { tolerance, ..settings };
     root.report_if_decided();
     let Some(root) = coarse::narrow(root, settings, budget)? else { return Ok(()) };
-    Strategy::new(&root, settings, has_gates, budget).run(policy)
+    Strategy::new(&root, settings, has_gates, budget).run(reachable, policy)
 }
 
 /// The nats that simplification may spend on tables with rounded entries.

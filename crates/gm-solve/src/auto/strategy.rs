@@ -23,6 +23,7 @@ use super::mass::light_states;
 use super::part::Part;
 use super::payoff::Payoff;
 use super::policy::PolicyTurns;
+use super::reachable::ReachableTurns;
 use super::rivals;
 use super::settings::Settings;
 use super::technique::Technique;
@@ -91,7 +92,11 @@ impl<'a> Strategy<'a> {
         }
     }
 
-    pub fn run(&mut self, mut policy: PolicyTurns) -> Result<(), Stop> {
+    pub fn run(
+        &mut self,
+        mut reachable: ReachableTurns,
+        mut policy: PolicyTurns,
+    ) -> Result<(), Stop> {
         loop {
             self.rest.report_if_decided();
             let entries = self.rest.problem.model().entry_count();
@@ -108,6 +113,9 @@ impl<'a> Strategy<'a> {
             optional(self.exclude_by_exchange(work))?;
             if self.rest.problem.model().entry_count() as f64 > SHRINKAGE * entries as f64 {
                 self.attempt.escalate();
+            }
+            if reachable.take(work, self.upper_bound, self.budget)? {
+                return Ok(());
             }
             if !self.fit_the_deadline(took.div_f64(work / 1e9)) && self.is_hopeless() {
                 self.give_up(Stop::Interrupted).or_else(|_| self.budget.check())?;

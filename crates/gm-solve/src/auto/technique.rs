@@ -25,6 +25,8 @@ pub enum Technique {
     LocalSearch,
     /// Search under the join-tree bound.
     JoinTree,
+    /// Search over the reachable states, in models that are nearly all logic.
+    ReachableStates,
     /// Rewriting noisy-OR gates to take their causes in one compatible order.
     Regrouping,
     /// Removal of the states whose total mass is below the incumbent, in models with such gates.
@@ -52,6 +54,7 @@ impl Technique {
         Self::Dives,
         Self::LocalSearch,
         Self::JoinTree,
+        Self::ReachableStates,
         Self::Regrouping,
         Self::Weighing,
         Self::Coarsening,
