@@ -33,4 +33,4 @@ pub use and_or::{AndOrTree, Heuristic, aobb, aobb_with};
 pub use bbt::{BbtOptions, Branching, bbt};
 pub use evaluate::{Evaluator, evaluate};
 pub use frontier::{Frontier, FrontierPlan, ReachableFrontier};
-pub use policy::PolicySearch;
+pub use policy::{PolicySearch, strategy_value};

@@ -1,8 +1,8 @@
 //! Policy search against enumeration, on random influence diagrams and on near misses.
 
-use gm_core::testing::{assert_solved, assert_sound};
+use gm_core::testing::{assert_solved, assert_sound, at_most, close, value_of};
 use gm_core::{Budget, Incumbent, Model, Odometer, Problem, Query, Rng, Var, seeded};
-use gm_search::PolicySearch;
+use gm_search::{PolicySearch, strategy_value};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
@@ -104,4 +104,20 @@ fn it_proves_the_optimum_and_is_sound_after_each_turn() {
         }
     }
     assert!(proofs > 400 && searches > 30, "only {proofs} proofs, {searches} by backtracking");
+}
+
+#[test]
+fn a_strategy_has_the_value_of_its_assignment() {
+    let mut exact = 0;
+    for seed in 0..800 {
+        let rng = &mut seeded(seed);
+        let problem = random_diagram(rng);
+        let states: Vec<_> = problem.domains().iter().map(|&it| rng.random_range(0..it)).collect();
+        if let Some(value) = strategy_value(&problem, &states, &Budget::unlimited()).unwrap() {
+            let truth = value_of(&problem, &states);
+            assert!(close(value.lower, truth) && at_most(truth, value.upper), "seed {seed}");
+            exact += u32::from(close(value.upper, truth));
+        }
+    }
+    assert!(exact > 300, "only {exact} exact values");
 }

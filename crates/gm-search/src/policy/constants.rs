@@ -36,3 +36,7 @@ pub const FILL_NOISE: f64 = 2.0;
 pub const PLANNING_WORK: u64 = 4000;
 /// Where even the narrowest order costs more than a turn wants, others may cost this multiple of it.
 pub const WIDENING: f64 = 8.0;
+/// The value of a strategy draws at most this many orders, and beyond this work is left to methods
+/// that can use zeros and skip mass.
+pub const MOST_VALUE_TRIALS: usize = 100;
+pub const MOST_VALUE_WORK: f64 = 3e9;

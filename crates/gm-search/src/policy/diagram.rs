@@ -33,7 +33,7 @@ pub(super) struct Diagram<'a> {
     pub ln_scale: f64,
     /// The log of the most that underflow can take from a value.
     ln_underflow: f64,
-    _reservation: Reservation,
+    reservation: Reservation,
 }
 
 impl<'a> Diagram<'a> {
@@ -91,15 +91,8 @@ impl<'a> Diagram<'a> {
         let plain = vars.iter().filter(|&&var| problem.is_map()[var]);
         decisions.extend(plain.map(|&var| Decision::blind(var, domains[var])));
         let ln_underflow = ln_scale + ln_terms + LN_UNDERFLOW;
-        let mut diagram = Self {
-            domains,
-            vars,
-            decisions,
-            potentials,
-            ln_scale,
-            ln_underflow,
-            _reservation: reservation,
-        };
+        let mut diagram =
+            Self { domains, vars, decisions, potentials, ln_scale, ln_underflow, reservation };
         while diagram.drop_barren_variables() {
             budget.check()?;
         }
@@ -123,6 +116,23 @@ impl<'a> Diagram<'a> {
             _ => true,
         });
         self.vars.extract_if(.., |var| is_barren[*var]).count() > 0
+    }
+
+    /// Turns the rules of `assignment` into probability tables. One decision stays, blind, as the
+    /// variable over which a plan's first stage gives the value.
+    pub fn follow(&mut self, assignment: &[State]) -> Result<(), Stop> {
+        let kept = self.decisions[0].var;
+        let blind = vec![Decision::blind(kept, self.domains[kept])];
+        for decision in std::mem::replace(&mut self.decisions, blind) {
+            let entries = decision.entries.len() * self.domains[decision.var];
+            self.reservation.grow((size_of::<Dual>() * entries) as f64)?;
+            let rows = decision.entries.iter().flat_map(|entry| {
+                entry.states.iter().map(|&state| f64::from(state == assignment[entry.var]))
+            });
+            let (scope, table) = (decision.family(), rows.map(Dual::mass).collect());
+            self.potentials.push(Potential { scope, table, child: None, row_sum: None });
+        }
+        Ok(())
     }
 
     /// The most that a log value can be, if it was computed as `ln_value`.

@@ -13,6 +13,7 @@ mod order;
 mod plan;
 mod rules;
 mod search;
+mod value;
 
 use gm_core::{Budget, Meter, Problem, Progress, Rng, Stop, Var, check_tolerance, seeded};
 use rand::RngExt;
@@ -23,6 +24,7 @@ use diagram::Diagram;
 use order::Orders;
 use plan::{Plan, Stage};
 use search::Search;
+pub use value::strategy_value;
 
 /// A policy search that takes turns of growing length. Each starts afresh, under a tighter bound.
 pub struct PolicySearch<'a> {
@@ -83,7 +85,10 @@ impl<'a> PolicySearch<'a> {
         progress: &dyn Progress,
     ) -> Result<bool, Stop> {
         self.improve_the_order(work, meter, progress)?;
-        let Some(order) = &self.order else { return Ok(false) };
+        let Some(order) = &self.order else {
+            tracing::debug!(work, self.least_work, "policy search is out of reach");
+            return Ok(false);
+        };
         let (diagram, margin) = (&self.diagram, Descent::margin(self.tolerance));
         let planned = plan(diagram, order);
         let pass = planned.1.work(diagram.domains);

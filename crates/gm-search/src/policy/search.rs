@@ -45,6 +45,12 @@ impl<'a> Search<'a> {
         self.diagram.ceiling(self.levels[0].choices.best.ln() + self.diagram.ln_scale)
     }
 
+    /// The log of the first stage's bounds, summed over all actions.
+    pub fn ln_total(&self) -> f64 {
+        let bounds = self.tables[self.levels[0].bounds].iter();
+        bounds.map(|bound| bound.utility).sum::<f64>().ln() + self.diagram.ln_scale
+    }
+
     fn add_level(&mut self, stage: &Stage, meter: &mut Meter) -> Result<(), Stop> {
         let (domains, scopes) = (self.diagram.domains, &self.plan.scopes);
         meter.spend(PLANNING_WORK * stage.steps.len() as u64)?;

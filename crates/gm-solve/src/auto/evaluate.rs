@@ -5,6 +5,7 @@ use gm_core::{Budget, Interval, Problem, State, Stop};
 
 use super::attempt::Attempt;
 use super::settings::Settings;
+use super::strategy::optional;
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///
@@ -15,6 +16,11 @@ pub(crate) fn evaluate(
     tolerance: f64,
     budget: &Budget,
 ) -> Result<Interval, Stop> {
+    if let Some(Some(value)) = optional(gm_search::strategy_value(problem, assignment, budget))?
+        && value.gap() <= tolerance
+    {
+        return Ok(value);
+    }
     evaluate_with(problem, assignment, tolerance, budget, |sum, tolerance, total| {
         let mut attempt = Attempt::first(Settings::new(0, tolerance, &[]));
         while attempt.run(sum, budget, total)?.is_some() {
