@@ -4,6 +4,7 @@ use gm_bounds::evaluate_with;
 use gm_core::{Budget, Interval, Problem, State, Stop};
 
 use super::attempt::Attempt;
+use super::reachable::ReachableTurns;
 use super::settings::Settings;
 use super::strategy::optional;
 
@@ -22,8 +23,12 @@ pub(crate) fn evaluate(
         return Ok(value);
     }
     evaluate_with(problem, assignment, tolerance, budget, |sum, tolerance, total| {
-        let mut attempt = Attempt::first(Settings::new(0, tolerance, &[]));
-        while attempt.run(sum, budget, total)?.is_some() {
+        let settings = Settings::new(0, tolerance, &[]);
+        let mut reachable = ReachableTurns::new(sum, settings, total)?;
+        let mut attempt = Attempt::first(settings);
+        let mut is_summed = reachable.take_first(budget)?;
+        while !is_summed && attempt.run(sum, budget, total)?.is_some() {
+            is_summed = reachable.take(attempt.work, f64::INFINITY, budget)?;
             attempt.escalate();
         }
         Ok(())
