@@ -7,12 +7,16 @@
 use gm_core::{Budget, Cancel, Stop};
 
 /// The outcome of `attempt`, or nothing if either it or `steps` ended in a proof, which stops the
-/// other. One thread takes the steps first.
+/// other. Unless they run `side_by_side`, the steps go first.
 pub(super) fn run<T: Send>(
+    side_by_side: bool,
     budget: &Budget,
     steps: impl FnOnce(&Budget) -> Result<bool, Stop> + Send,
     mut attempt: impl FnMut(&Budget) -> Result<Option<T>, Stop> + Send,
 ) -> Result<Option<T>, Stop> {
+    if !side_by_side {
+        return if steps(budget)? { Ok(None) } else { attempt(budget) };
+    }
     let proof = Cancel::default();
     let until_proof = budget.cancelled_by(&proof);
     let (steps, outcome) = rayon::join(
@@ -29,7 +33,7 @@ pub(super) fn run<T: Send>(
     match outcome {
         _ if proof.is_cancelled() => Ok(None),
         // The steps may have held the memory.
-        Err(Stop::Memory { .. }) if rayon::current_num_threads() > 1 => steps.and(attempt(budget)),
+        Err(Stop::Memory { .. }) => steps.and(attempt(budget)),
         outcome => steps.and(outcome),
     }
 }

@@ -1,7 +1,7 @@
 //! The numbers that steer the default solver. They decide its speed; any values give true bounds.
 //!
 //! Work is in the unit of [`gm_core::Meter`], and gaps are in nats. `docs/performance.md` measures
-//! each technique on the Promedas, protein, segmentation and authors' suites. A comment here names
+//! each technique on the hard instances of all suites. A comment here names
 //! instances only where they are known to have guided a value; the others were not swept one by one.
 
 use std::ops::RangeInclusive;
@@ -34,6 +34,10 @@ pub const SEARCH_SHARE: f64 = 0.4;
 pub const DEADLINE_SHARE: f64 = 0.8;
 /// An attempt that the deadline cuts below this share is little more than the last one again.
 pub const LEAST_SHORTENING: f64 = 0.5;
+
+/// Dives and frontier search run beside attempts of this much work. Beside smaller ones, a dive's
+/// assignment comes an attempt too late, which doubles the 11 ms of or_chain_10-hard.
+pub const SIDE_BY_SIDE_WORK: f64 = 5e6;
 
 // A close run: a small gap over many MAP variables. The bound then needs convergence rather than
 // size, and how close it gets is luck of the order, so more tries beat longer ones.
@@ -183,7 +187,7 @@ pub const LEAST_SUMS: f64 = 16.0;
 /// The variables are weighed in this many groups at first, and a group that fails is halved.
 pub const FIRST_GROUPS: usize = 4;
 
-// Frontier search. It pays on deterministic models, such as the plans of the authors' suite.
+// Frontier search. It pays where a narrow hidden chain or grid lies under the MAP variables.
 
 /// The work of planning and of one sweep, for each variable.
 pub const TURN_VARIABLE_WORK: f64 = 8000.0;

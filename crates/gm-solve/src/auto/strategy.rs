@@ -13,8 +13,8 @@ use super::beside;
 use super::constants::{
     DEADLINE_SHARE, DIVE_INTERVAL, DIVE_PATIENCE, EXCHANGE_WORK, EXCLUDING_GAP, FALL_MEMORY,
     HOPEFUL_LOCAL_SHARE, HOPELESS_LOCAL_SHARE, HOPELESS_STEPS, LEAD_SLACK, LEADING_LOCAL_SHARE,
-    LEAST_SHORTENING, LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, VAST_GAP,
-    VAST_VARIABLES, WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
+    LEAST_SHORTENING, LOCAL_SEARCH_WORK, PLAIN_PROGRESS, PROBE_SHARE, SHRINKAGE, SIDE_BY_SIDE_WORK,
+    VAST_GAP, VAST_VARIABLES, WEIGHING_SHARE, WEIGHING_WORK, WINDOW_SETBACK,
 };
 use super::dive::Dive;
 use super::exchange::ExchangeTurns;
@@ -126,7 +126,7 @@ impl<'a> Strategy<'a> {
     /// Makes an attempt, with the steps that are due beside it. Unless one of them was a proof,
     /// returns the attempt's bounds and how long it took.
     fn next_attempt(&mut self) -> Result<Option<(Vec<MiniBuckets>, Duration)>, Stop> {
-        let mut next = self.attempt.clone();
+        let (mut next, side_by_side) = (self.attempt.clone(), self.has_a_thread_to_spare());
         let steps = |budget: &Budget| {
             if let Some(dive) = self.dive.take().filter(|_| !self.rest.is_decided()) {
                 dive.finish(&mut self.dive_payoff, self.root, budget)?;
@@ -143,7 +143,12 @@ impl<'a> Strategy<'a> {
             let heuristics = rivals::run(&mut self.attempt, count, &self.rest, budget)?;
             Ok((!heuristics.is_empty()).then(|| (heuristics, started.elapsed())))
         };
-        beside::run(self.budget, steps, attempt)
+        beside::run(side_by_side, self.budget, steps, attempt)
+    }
+
+    fn has_a_thread_to_spare(&self) -> bool {
+        self.attempt.work >= self.settings.scale * SIDE_BY_SIDE_WORK
+            && rayon::current_num_threads() > 1
     }
 
     fn gap(&self) -> f64 {
@@ -222,7 +227,8 @@ impl<'a> Strategy<'a> {
             self.dive =
                 optional(Dive::new(&self.rest, &bounds[0].all(), attempt, budget))?.flatten();
             // With no thread to spare it goes first, so that its assignment excludes states.
-            if let Some(dive) = self.dive.take_if(|_| rayon::current_num_threads() == 1) {
+            let goes_first = !self.has_a_thread_to_spare();
+            if let Some(dive) = self.dive.take_if(|_| goes_first) {
                 dive.finish(&mut self.dive_payoff, self.root, budget)?;
             }
         }
