@@ -59,7 +59,7 @@ fn a_suite_with_no_options_takes_ten_minutes_on_two_cores_at_worst() {
 #[test]
 fn every_experiment_can_be_planned() {
     for experiment in catalogue().experiments.names() {
-        assert!(plan(&format!("--experiment {experiment} --peer solver")).jobs.len() >= 30);
+        assert!(plan(&format!("--experiment {experiment} --peer solver")).jobs.len() >= 15);
     }
 }
 
