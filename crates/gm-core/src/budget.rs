@@ -219,6 +219,15 @@ impl Drop for Reservation {
     }
 }
 
+/// `None` for an optional step that was refused its memory, which ends the step and not its caller.
+#[doc(hidden)]
+pub fn if_it_fits<T>(outcome: Result<T, Stop>) -> Result<Option<T>, Stop> {
+    match outcome {
+        Err(Stop::Memory { .. }) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

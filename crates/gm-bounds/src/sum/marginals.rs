@@ -7,11 +7,11 @@
 //! that is simplified for it alone.
 
 use gm_core::math::normalised;
-use gm_core::{Budget, Interval, LN_ZERO, Problem, Stop, Var};
+use gm_core::{Budget, Interval, LN_ZERO, Problem, Stop, Var, if_it_fits};
 
 use super::Summation;
 use super::constants::{CHEAP_PLANS, MOST_SPLITTING_WORK, SPLITTING_SHARE};
-use super::plan::{ExactSum, Planner, if_it_fits};
+use super::plan::{ExactSum, Planner};
 use crate::cluster::marginals_of;
 
 /// A sum with the marginals that were wanted of it.

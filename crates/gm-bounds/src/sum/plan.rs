@@ -1,6 +1,6 @@
 //! The cheapest form of a sum, and its price. No table of the sum exists yet.
 
-use gm_core::{Budget, Interval, Model, Problem, Reservation, Stop, Var};
+use gm_core::{Budget, Interval, Model, Problem, Reservation, Stop, Var, if_it_fits};
 use gm_graph::{Constraint, OrderSearch};
 use gm_simplify::{Lift, regroup, simplify_sum};
 
@@ -175,12 +175,4 @@ fn has_shape_of(a: &Model, b: &Model) -> bool {
 pub fn setup_work(model: &Model) -> f64 {
     let scope_sizes: usize = model.factors().map(|factor| factor.scope.len()).sum();
     SCOPE_WORK * scope_sizes as f64 + ENTRY_WORK * model.entry_count() as f64
-}
-
-/// `None` for a step that was refused its memory.
-pub(super) fn if_it_fits<T>(outcome: Result<T, Stop>) -> Result<Option<T>, Stop> {
-    match outcome {
-        Err(Stop::Memory { .. }) => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }

@@ -1,10 +1,11 @@
 //! The value of one assignment. Fixing it often cuts most of the model, so simplifying comes after.
 
-use gm_core::{Budget, Incumbent, Interval, Problem, Progress, State, Stop, check_tolerance};
+use gm_core::{
+    Budget, Incumbent, Interval, Problem, Progress, State, Stop, check_tolerance, if_it_fits,
+};
 
 use super::Summation;
 use super::constants::ROUNDING_SHARE;
-use super::plan::if_it_fits;
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///

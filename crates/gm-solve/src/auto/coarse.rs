@@ -7,7 +7,7 @@
 //! when they stop excluding: the assignment is settled first, and the digits of its value last.
 
 use gm_bounds::StateBound;
-use gm_core::{Best, Budget, Incumbent, Interval, Problem, Progress, State, Stop};
+use gm_core::{Best, Budget, Incumbent, Interval, Problem, Progress, State, Stop, if_it_fits};
 use gm_search::Descent;
 use gm_simplify::{Coarse, Coarsener, Hint, Side};
 
@@ -19,7 +19,6 @@ use super::constants::{
 };
 use super::part::Part;
 use super::settings::Settings;
-use super::strategy::optional;
 use super::technique::Technique;
 
 /// What is left of `part` once coarse problems stop paying, or nothing if they were a proof.
@@ -32,12 +31,12 @@ pub(super) fn narrow<'a>(
     let mut stalls = 0;
     while stalls < COARSE_STALLS && rounds.suit(&part.problem) {
         let (choices_before, gap_before) = (choices(&part.problem), rounds.gap(&part));
-        let Some(round) = optional(rounds.run(&part, budget))?.flatten() else { break };
+        let Some(round) = if_it_fits(rounds.run(&part, budget))?.flatten() else { break };
         if rounds.upper_bound <= rounds.floor(&part) {
             return Ok(None);
         }
         if !round.excluded.is_empty() {
-            let Some(rest) = optional(part.without(&round.excluded, budget))? else { break };
+            let Some(rest) = if_it_fits(part.without(&round.excluded, budget))? else { break };
             rounds.hints.iter_mut().for_each(|hint| *hint = rest.inherit_states(hint));
             rounds.attempt.move_on(|list| rest.inherit(list));
             (part, rounds.is_solved_below) = (rest, false);

@@ -2,13 +2,12 @@
 //! is small enough to solve. Each step tightens the bound that ranks the states for the next.
 
 use gm_bounds::StateBound;
-use gm_core::{Budget, LN_ZERO, Progress, Stop};
+use gm_core::{Budget, LN_ZERO, Progress, Stop, if_it_fits};
 
 use super::attempt::Attempt;
 use super::constants::{BLIND_EXCLUSION, CLEAR_LOSS, DIVE_SHARE, DIVE_TOLERANCE};
 use super::part::Part;
 use super::payoff::Payoff;
-use super::strategy::optional;
 
 /// A dive that has taken its first step, and no longer depends on the part that it started from.
 pub(super) struct Dive<'a> {
@@ -34,7 +33,7 @@ impl<'a> Dive<'a> {
     /// Goes on to the end, and notes in `payoff` what that gained.
     pub fn finish(self, payoff: &mut Payoff, root: &Part, budget: &Budget) -> Result<(), Stop> {
         let before = root.lower_bound();
-        optional(self.descend(budget))?;
+        if_it_fits(self.descend(budget))?;
         payoff.record(before, root.lower_bound());
         Ok(())
     }

@@ -1,12 +1,11 @@
 //! The value of one assignment: attempts of growing size at the sum over all other variables.
 
 use gm_bounds::evaluate_with;
-use gm_core::{Budget, Interval, Problem, State, Stop};
+use gm_core::{Budget, Interval, Problem, State, Stop, if_it_fits};
 
 use super::attempt::Attempt;
 use super::reachable::ReachableTurns;
 use super::settings::Settings;
-use super::strategy::optional;
 
 /// Bounds the log value of `assignment` to within `tolerance`, or as tightly as `budget` allows.
 ///
@@ -17,7 +16,7 @@ pub(crate) fn evaluate(
     tolerance: f64,
     budget: &Budget,
 ) -> Result<Interval, Stop> {
-    if let Some(Some(value)) = optional(gm_search::strategy_value(problem, assignment, budget))?
+    if let Some(Some(value)) = if_it_fits(gm_search::strategy_value(problem, assignment, budget))?
         && value.gap() <= tolerance
     {
         return Ok(value);

@@ -24,12 +24,12 @@ mod technique;
 
 use constants::{MOST_ROUNDING, ROUNDING_SHARE};
 pub(crate) use evaluate::evaluate;
-use gm_core::{Budget, Problem, Progress, Stop, check_tolerance};
+use gm_core::{Budget, Problem, Progress, Stop, check_tolerance, if_it_fits};
 use part::Part;
 use policy::PolicyTurns;
 use reachable::ReachableTurns;
 pub use settings::Settings;
-use strategy::{Strategy, optional};
+use strategy::Strategy;
 pub use technique::Technique;
 
 /// Proves the optimum of `problem` to within the tolerance, reporting each improvement.
@@ -46,19 +46,19 @@ pub fn solve(
         return Ok(());
     }
     if settings.uses(Technique::LocalSearch) {
-        optional(gm_local::first_assignment(problem, budget, progress))?;
+        if_it_fits(gm_local::first_assignment(problem, budget, progress))?;
     }
     // Decoding and state bounds keep a few numbers for each state of one variable.
     let _rows =
         budget.reserve(48.0 * problem.domains().iter().max().map_or(0.0, |&most| most as f64))?;
     let whole = Part::new(problem, settings.uses(Technique::Simplification), progress);
     let regrouped = match settings.uses(Technique::Regrouping) {
-        true => optional(whole.regrouped(settings.seed, budget))?.flatten(),
+        true => if_it_fits(whole.regrouped(settings.seed, budget))?.flatten(),
         false => None,
     };
     let (has_gates, whole) = (regrouped.is_some(), regrouped.unwrap_or(whole));
     let root = whole.simplified(&[], rounding_for(settings.tolerance), budget);
-    let root = optional(root)?.unwrap_or(whole);
+    let root = if_it_fits(root)?.unwrap_or(whole);
     let tolerance = settings.tolerance - root.error();
     let policy = PolicyTurns::new(problem, settings, budget, progress)?;
     let settings = Settings { tolerance, ..settings };

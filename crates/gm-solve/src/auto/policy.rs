@@ -2,12 +2,11 @@
 //!
 //! It reads the problem as it was given, since simplification merges the tables of the rules.
 
-use gm_core::{Budget, Problem, Progress, Stop};
+use gm_core::{Budget, Problem, Progress, Stop, if_it_fits};
 use gm_search::PolicySearch;
 
 use super::constants::{LEADING_POLICY_SHARE, TRAILING_POLICY_SHARE};
 use super::settings::Settings;
-use super::strategy::optional;
 use super::technique::Technique;
 
 pub(super) struct PolicyTurns<'a> {
@@ -23,7 +22,8 @@ impl<'a> PolicyTurns<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self, Stop> {
         let read = || PolicySearch::new(problem, settings.tolerance, settings.seed, budget);
-        let search = if settings.uses(Technique::PolicySearch) { optional(read())? } else { None };
+        let search =
+            if settings.uses(Technique::PolicySearch) { if_it_fits(read())? } else { None };
         Ok(Self { search: search.flatten(), progress })
     }
 
@@ -31,7 +31,7 @@ impl<'a> PolicyTurns<'a> {
     pub fn take(&mut self, work: f64, rival_bound: f64, budget: &Budget) -> Result<bool, Stop> {
         let Some(search) = &mut self.search else { return Ok(false) };
         let turn = |search: &mut PolicySearch, share: f64| {
-            Ok(optional(search.advance(share * work, budget, self.progress))? == Some(true))
+            Ok(if_it_fits(search.advance(share * work, budget, self.progress))? == Some(true))
         };
         if search.upper_bound() >= rival_bound && turn(search, TRAILING_POLICY_SHARE)? {
             return Ok(true);

@@ -4,11 +4,10 @@
 //! be, and rewriting hides which way the tables point. Where the states are too many, that shows
 //! within a few variables, and each later turn takes the listing up where it was left.
 
-use gm_core::{Budget, Problem, Progress, Stop};
+use gm_core::{Budget, Problem, Progress, Stop, if_it_fits};
 use gm_search::ReachableFrontier;
 
 use super::settings::Settings;
-use super::strategy::optional;
 use super::technique::Technique;
 
 /// The least [`determinism`](gm_graph::determinism) at which it takes part. Plans have 1.
@@ -60,6 +59,6 @@ impl<'a> ReachableTurns<'a> {
 
     fn advance(&mut self, work: f64, budget: &Budget) -> Result<bool, Stop> {
         let Some(search) = &mut self.search else { return Ok(false) };
-        Ok(optional(search.advance(work, budget, self.progress))? == Some(true))
+        Ok(if_it_fits(search.advance(work, budget, self.progress))? == Some(true))
     }
 }

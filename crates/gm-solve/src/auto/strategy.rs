@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gm_bounds::{MiniBuckets, StateBound, StateBounds};
-use gm_core::{Budget, Progress, Stop};
+use gm_core::{Budget, Progress, Stop, if_it_fits};
 use gm_local::Improver;
 use gm_search::Descent;
 use rayon::prelude::*;
@@ -54,14 +54,6 @@ pub(super) struct Strategy<'a> {
     has_gates: bool,
 }
 
-/// Running out of memory ends an optional step, not the solver.
-pub(super) fn optional<T>(outcome: Result<T, Stop>) -> Result<Option<T>, Stop> {
-    match outcome {
-        Err(Stop::Memory { .. }) => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}
-
 impl<'a> Strategy<'a> {
     pub fn new(
         root: &'a Part<'a>,
@@ -110,7 +102,7 @@ impl<'a> Strategy<'a> {
                 return Ok(());
             }
             self.learn_from(heuristics)?;
-            optional(self.exclude_by_exchange(work))?;
+            if_it_fits(self.exclude_by_exchange(work))?;
             if self.rest.problem.model().entry_count() as f64 > SHRINKAGE * entries as f64 {
                 self.attempt.escalate();
             }
@@ -135,7 +127,7 @@ impl<'a> Strategy<'a> {
                 return Ok(false);
             }
             let turn = self.join_tree.take(&self.rest, &mut next, self.upper_bound, budget);
-            Ok(optional(turn)? == Some(true))
+            Ok(if_it_fits(turn)? == Some(true))
         };
         let attempt = |budget: &Budget| {
             let started = Instant::now();
@@ -220,21 +212,23 @@ impl<'a> Strategy<'a> {
         }
         let budget = self.budget;
         let bounds = heuristics.par_iter().map(|heuristic| heuristic.state_bounds(budget));
-        let Some(bounds) = optional(bounds.collect::<Result<Vec<_>, _>>())? else { return Ok(()) };
+        let Some(bounds) = if_it_fits(bounds.collect::<Result<Vec<_>, _>>())? else {
+            return Ok(());
+        };
         if dives {
             let mut attempt = self.attempt.clone();
             attempt.work = self.dive_payoff.of(work);
             self.dive =
-                optional(Dive::new(&self.rest, &bounds[0].all(), attempt, budget))?.flatten();
+                if_it_fits(Dive::new(&self.rest, &bounds[0].all(), attempt, budget))?.flatten();
             // With no thread to spare it goes first, so that its assignment excludes states.
             let goes_first = !self.has_a_thread_to_spare();
             if let Some(dive) = self.dive.take_if(|_| goes_first) {
                 dive.finish(&mut self.dive_payoff, self.root, budget)?;
             }
         }
-        if excludes && let Some(states) = optional(self.hopeless_states(bounds))? {
+        if excludes && let Some(states) = if_it_fits(self.hopeless_states(bounds))? {
             drop(heuristics);
-            optional(self.exclude(&states))?;
+            if_it_fits(self.exclude(&states))?;
         }
         Ok(())
     }
@@ -273,7 +267,7 @@ impl<'a> Strategy<'a> {
             let (ranks, work) = (bounds[0].all(), WEIGHING_SHARE * work / settings.scale.min(1.0));
             drop(bounds);
             let light = light_states(&self.rest, &ranks, floor, (work, settings.seed), budget);
-            states.extend(optional(light)?.unwrap_or_default());
+            states.extend(if_it_fits(light)?.unwrap_or_default());
         }
         Ok(states)
     }
@@ -318,7 +312,7 @@ impl<'a> Strategy<'a> {
         if let Some(assignment) = self.root.take_news() {
             self.improver.offer(&assignment);
         }
-        let outcome = optional(self.improver.run(work as u64, self.budget, self.root))?;
+        let outcome = if_it_fits(self.improver.run(work as u64, self.budget, self.root))?;
         if self.root.take_news().is_some() {
             self.improver_best = self.root.lower_bound();
         }
